@@ -1,0 +1,67 @@
+"""Accuracy on real scans that no model was trained on, stage by stage.
+
+    python benchmarks/accuracy.py [FOLDER]
+
+FOLDER holds the models of recipes/from_yes_no.py; without it, only the bundled ones are scored.
+"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from real_scans import Scan, bonn_nl, cirrus_srf, cirrus_srf_as_cube_scans, score, small_seeds
+
+from napari_oct_lesion import Cube, locate, refine, segment
+from napari_oct_lesion.inference.description import BUNDLED
+from napari_oct_lesion.inference.model import load_model
+from napari_oct_lesion.pseudolabels.from_heatmap import DEFAULT_THRESHOLD, Refinement, pseudo_label
+from napari_oct_lesion.pseudolabels.level_set import PUBLISHED, LevelSet
+
+
+def report(name: str, method: Callable[[Scan], np.ndarray], with_bonn: bool = True) -> None:
+    clean, speckled = score(cirrus_srf(), method), score(cirrus_srf_as_cube_scans(), method)
+    pooled = clean.pooled
+    cells = [f"{v:.3f}" for v in (pooled.dice, clean.mean_over_eyes, pooled.ppv, pooled.tpvf)]
+    cells += [f"{clean.dry_flagged:.0%}", f"{speckled.pooled.dice:.3f}"]
+    cells += [f"{bonn_nl(method):.1f}" if with_bonn else ""]
+    cells += [" ".join(f"{dice:.2f}" for dice in clean.eyes.values())]
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def stages(name: str, locator_path: Path, segmenter_path: Path, published: bool) -> None:
+    locator, segmenter = (
+        load_model(locator_path, "locator"),
+        load_model(segmenter_path, "segmenter"),
+    )
+
+    def located(scan):
+        return locate(Cube(scan.image[None]), locator)[0]
+
+    def seed(scan):
+        location = located(scan)
+        return location.seed(DEFAULT_THRESHOLD, scan.image.shape) & location.has_lesion
+
+    refinement = Refinement.of(published=published)
+    right = np.mean([located(scan).has_lesion == scan.fluid.any() for scan in cirrus_srf()])
+    report(f"{name}: seed (yes/no {right:.0%} right)", seed)
+    report(f"{name}: level set", lambda scan: pseudo_label(scan.image, located(scan), refinement))
+    report(f"{name}: segmenter", lambda scan: segment(Cube(scan.image[None]), segmenter)[0] > 0)
+
+
+def from_true_seed(settings: LevelSet, each_pocket: bool) -> Callable[[Scan], np.ndarray]:
+    return lambda scan: refine(scan.image, small_seeds(scan.fluid, each_pocket), settings=settings)
+
+
+if __name__ == "__main__":
+    print(
+        "| | Pooled Dice | Mean over eyes | PPV | TPVF | Dry flagged | Speckled | Bonn nL | Eyes |"
+    )
+    print("|---" * 9 + "|")
+    stages("Bundled", BUNDLED["locator"], BUNDLED["segmenter"], published=False)
+    for form in ("ours", "published") if sys.argv[1:] else ():
+        paths = (Path(sys.argv[1], f"{form}-{role}.safetensors") for role in BUNDLED)
+        stages(f"Yes/no only, {form}", *paths, published=form == "published")
+    report("`refine`, one seed in the lesion", from_true_seed(LevelSet(), False), False)
+    report("`refine`, a seed in each pocket", from_true_seed(LevelSet(), True), False)
+    report("Published level set, a seed in each pocket", from_true_seed(PUBLISHED, True), False)

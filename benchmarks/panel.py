@@ -1,0 +1,141 @@
+"""How the panel answers on 128 x 1024 x 512 cubes. It needs a screen.
+
+    xvfb-run -a python benchmarks/panel.py [CASES]
+
+A stall is the longest gap between two ticks of a 2 ms timer in the window's event loop.
+"""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import napari
+import numpy as np
+import psutil
+import tifffile
+from qtpy.QtCore import QEventLoop, QTimer
+from qtpy.QtWidgets import QAbstractButton, QApplication
+
+from napari_oct_lesion import simulate_cube
+from napari_oct_lesion.ui import dialogs
+from napari_oct_lesion.ui.launch import dock_panel
+
+
+class Bench:
+    def __init__(self) -> None:
+        self.viewer = napari.Viewer()
+        self.panel = dock_panel(self.viewer)
+        self.panel.window().resize(1366, 700)
+        self.bench = self.panel.bench
+        self.run(lambda: None)
+
+    def press(self, name: str) -> None:
+        self.panel.findChild(QAbstractButton, name).click()
+
+    def run(self, start: Callable[[], object]) -> tuple[float, float]:
+        """Start something and wait for its jobs. Returns the time taken and the longest stall."""
+        loop, timer, ticks = QEventLoop(), QTimer(), [time.perf_counter()]
+
+        def tick() -> None:
+            ticks.append(time.perf_counter())
+            if len(ticks) > 30 and self.bench.jobs.is_idle:
+                loop.quit()
+
+        timer.timeout.connect(tick)
+        timer.start(2)
+        start()
+        loop.exec()
+        return ticks[-1] - ticks[0], float(np.diff(ticks).max())
+
+    def job(self, name: str, start: Callable[[], object] | None = None) -> None:
+        taken, stall = self.run(start or (lambda: self.press(name)))
+        print(f"| {name} | {taken:.1f} s | {stall * 1e3:.0f} ms |", flush=True)
+
+    def answer(
+        self, act: Callable[[int], object], tidy: Callable[[], object] = lambda: None
+    ) -> float:
+        """The median time from an action until it is drawn."""
+        times = []
+        for repeat in range(20):
+            start = time.perf_counter()
+            act(repeat)
+            QApplication.processEvents()
+            QApplication.processEvents()
+            times.append(time.perf_counter() - start)
+            tidy()
+            self.run(lambda: None)
+        return float(np.median(times))
+
+
+def controls(user: Bench, point: tuple[int, int, int]) -> None:
+    panel, layers = user.panel, user.bench.layers
+    panel.tabs.setCurrentIndex(1)
+    layers.heat.visible = True
+    own = user.answer(lambda repeat: layers.go_to(point[0] - 1 + repeat % 2))
+    times = {
+        "napari's slice change": own,
+        "Threshold": user.answer(lambda repeat: panel.find_tab.threshold.setValue(50 + repeat)),
+        "Iterations": user.answer(lambda repeat: panel.find_tab.iterations.setValue(301 + repeat)),
+    }
+    panel.tabs.setCurrentIndex(2)
+    for tool in ("Remove", "Add pocket"):
+        user.press(tool)
+        times[tool] = user.answer(lambda _: panel.correct_tab.tools.click(point), user.bench.undo)
+        panel.correct_tab.tools.click(point)
+    for name, taken in times.items():
+        print(f"| {name} | {taken * 1e3:.0f} ms | {taken / own:.2f}x |")
+
+
+def main(folder: Path, cases: int) -> None:
+    os.environ["OCT_LESION_HOME"] = str(folder / "home")
+    dialogs.ask_folder = lambda *_: folder / "out"
+    cube, truth = simulate_cube((128, 1024, 512))
+    (folder / "scans").mkdir()
+    tags = {"resolution": (1 / cube.spacing.ascan, 1 / cube.spacing.depth), "imagej": True}
+    for number in range(cases):
+        cube.data[0, 0, 0] = number
+        scale = {"spacing": cube.spacing.bscan, "unit": "um", "axes": "ZYX"}
+        tifffile.imwrite(folder / "scans" / f"{number}.tif", cube.data, metadata=scale, **tags)
+    point = (60, *np.argwhere(truth[60]).mean(axis=0).astype(int))
+    del cube, truth
+
+    user = Bench()
+    print("| Job | Time | Longest stall |\n|---|---|---|")
+    user.job(f"Open {cases} cubes, and segment two", lambda: user.panel.open(folder / "scans"))
+    user.panel.tabs.setCurrentIndex(1)
+    for name in ("Locate", "Accept cube", "Segment"):
+        user.job(name)
+    for index in (70, 50):
+        user.bench.layers.go_to(index)
+        user.press("Approve and next")
+    user.job("Fill between")
+    user.bench.layers.go_to(70)
+    user.job("Carry")
+    user.job("Export mask and volume…")
+    user.job("3D on", lambda: user.press("3D on / off"))
+    turn = user.answer(lambda repeat: setattr(user.viewer.scene.camera, "angles", (repeat, 30, 60)))
+    user.job("3D off", lambda: user.press("3D on / off"))
+    user.panel.train_tab.steps.setValue(100)
+    user.job("Train")
+    print(f"\nA frame of the turning 3D view: {turn * 1e3:.0f} ms\n")
+    print("| Control | To the drawn outline | Against a slice change |\n|---|---|---|")
+    controls(user, point)
+
+    memory, stalls = [], []
+    for _ in range(cases - 1):
+        stalls.append(user.run(lambda: user.press("Next case"))[1])
+        process = psutil.Process()
+        memory.append(sum(p.memory_info().rss for p in (process, *process.children())) / 1e6)
+    print(
+        f"\nNext case, longest stall: median {np.median(stalls) * 1e3:.0f} ms, most {max(stalls) * 1e3:.0f} ms"
+    )
+    print("Memory of window and worker after each case, MB:", *(f"{size:.0f}" for size in memory))
+    user.viewer.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary), int(sys.argv[1]) if sys.argv[1:] else 30)

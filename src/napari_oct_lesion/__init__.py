@@ -1,0 +1,46 @@
+"""Find, correct and measure subretinal fluid in retinal OCT cubes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from napari_oct_lesion.cube import Cube, Lesion, Spacing
+    from napari_oct_lesion.errors import InputError
+    from napari_oct_lesion.inference.predict import locate, segment
+    from napari_oct_lesion.io.read import read_cube
+    from napari_oct_lesion.measure.volume import volume_nl
+    from napari_oct_lesion.pseudolabels.level_set import refine
+    from napari_oct_lesion.simulate import simulate_cube
+
+__all__ = [
+    "Cube",
+    "InputError",
+    "Lesion",
+    "Spacing",
+    "locate",
+    "read_cube",
+    "refine",
+    "segment",
+    "simulate_cube",
+    "volume_nl",
+]
+
+# Imported on first use, so that napari's plugin discovery does not wait for torch.
+_MODULES = {
+    "Cube": "cube",
+    "InputError": "errors",
+    "Lesion": "cube",
+    "Spacing": "cube",
+    "locate": "inference.predict",
+    "read_cube": "io.read",
+    "refine": "pseudolabels.level_set",
+    "segment": "inference.predict",
+    "simulate_cube": "simulate",
+    "volume_nl": "measure.volume",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

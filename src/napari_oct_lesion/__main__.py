@@ -1,0 +1,3 @@
+from napari_oct_lesion.cli.app import main
+
+main()

@@ -1,0 +1,70 @@
+"""Where the retina lies in a B-scan."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d, grey_closing, median_filter
+
+from napari_oct_lesion.cube import Floats
+from napari_oct_lesion.imaging.compiled import compiled
+from napari_oct_lesion.imaging.filters import block_means, gaussian
+
+
+def rpe_line(frame: Floats) -> Floats:
+    """For each column of a frame, the row of the retinal pigment epithelium's centre."""
+    smoothed = gaussian(frame, 1.2, 2.0)
+    # The nerve fibre layer is as bright, but has no tissue above it.
+    tissue_above = np.cumsum(np.clip(smoothed - 0.1, 0, 0.4), axis=0)
+    # Of the parallel outer bands, the RPE is the one with darker tissue beneath.
+    beneath = np.roll(gaussian(frame, 2.0, 2.0), -7, axis=0)
+    score = (smoothed - 0.35 * beneath) * np.clip(tissue_above / 6, 0, 1)
+    path = _best_path(score.astype(np.float32), 3, 0.05)
+    return np.asarray(gaussian_filter1d(path.astype(np.float32), 2.0, mode="nearest"))
+
+
+@compiled
+def _best_path(score: Floats, max_step: int, step_cost: float) -> NDArray[np.int64]:
+    """The left-to-right path with the highest total score, by dynamic programming."""
+    rows, columns = score.shape
+    total = score[:, 0].copy()
+    came_from = np.zeros((columns, rows), np.int64)
+    for x in range(1, columns):
+        previous = total.copy()
+        for y in range(rows):
+            best = -1e30
+            for origin in range(max(y - max_step, 0), min(y + max_step + 1, rows)):
+                value = previous[origin] - step_cost * (origin - y) ** 2
+                if value > best:
+                    best, came_from[x, y] = value, origin
+            total[y] = best + score[y, x]
+    path = np.empty(columns, np.int64)
+    path[-1] = np.argmax(total)
+    for x in range(columns - 1, 0, -1):
+        path[x - 1] = came_from[x, path[x]]
+    return path
+
+
+def retina_bounds(
+    bscan: Floats, pixel_um: tuple[float, float]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """For each column, the first row of the retina and the row after its last.
+
+    They are quick, and err outwards: near the inner limiting membrane, and at or below
+    Bruch's membrane.
+    """
+    rows, columns = bscan.shape
+    tall = int(np.clip(round(12 / pixel_um[0]), 1, rows // 8))
+    wide = int(np.clip(round(60 / pixel_um[1]), 1, columns // 8))
+    coarse = gaussian(block_means(bscan, tall, wide), 0.8, 0.8)
+    darkest, dark, bright = np.percentile(coarse, [0, 20, 99.5])
+    if bright - dark < 0.3 * (bright - darkest):  # Cropped so tightly that no vitreous is left.
+        dark = darkest
+    contrast = coarse - dark
+    peak = contrast.max(axis=0)
+    first = np.argmax(contrast >= 0.25 * peak, axis=0)
+    last = len(coarse) - np.argmax(contrast[::-1] >= 0.55 * peak, axis=0)
+    # Bruch's membrane runs on beneath detachments and shadows.
+    last = grey_closing(median_filter(last, 5, mode="nearest"), 41, mode="nearest")
+    first = median_filter(first, 5, mode="nearest")
+    centres = (np.arange(coarse.shape[1]) + 0.5) * wide - 0.5
+    top, bottom = (np.interp(np.arange(columns), centres, line) * tall for line in (first, last))
+    return top.astype(np.int64), np.where(bottom > rows - tall, rows, bottom).astype(np.int64)

@@ -1,0 +1,56 @@
+"""The compact U-Net: the default segmenter, and the default backbone of the locator."""
+
+from itertools import pairwise
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+WIDTHS = (16, 32, 64, 96, 128)
+"""Channels at strides 2 to 32."""
+
+
+def _convolution(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class CompactPyramid(nn.Module):
+    """Encodes to stride 32, and decodes back to the stride of WIDTHS[finest_level]."""
+
+    def __init__(self, finest_level: int) -> None:
+        super().__init__()
+        self.stem = _convolution(1, WIDTHS[0], stride=2, kernel=6)
+        self.down = nn.ModuleList(
+            nn.Sequential(_convolution(fine, coarse, stride=2), _convolution(coarse, coarse))
+            for fine, coarse in pairwise(WIDTHS)
+        )
+        steps = list(pairwise(WIDTHS[finest_level:][::-1]))
+        self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for coarse, fine in steps)
+        self.merge = nn.ModuleList(_convolution(fine, fine) for _, fine in steps)
+
+    def forward(self, frames: Tensor) -> Tensor:
+        levels: list[Tensor] = [self.stem(frames)]
+        for down in self.down:
+            levels.append(down(levels[-1]))
+        features = levels.pop()
+        for narrow, merge in zip(self.narrow, self.merge, strict=True):
+            skip = levels.pop()
+            features = merge(skip + F.interpolate(narrow(features), size=skip.shape[2:]))
+        return features
+
+
+class CompactSegmenter(nn.Module):
+    """Gives a logit for every pixel, though no convolution runs at full resolution."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.pyramid = CompactPyramid(finest_level=0)
+        self.head = nn.Conv2d(WIDTHS[0], 4 * classes, 3, padding=1)
+        assert self.head.bias is not None
+        nn.init.constant_(self.head.bias, -4.0)  # Lesions are rare: start near "none".
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return F.pixel_shuffle(self.head(self.pyramid(frames)), 2)

@@ -1,0 +1,1 @@
+"""From heatmap to seed to level set."""

@@ -1,0 +1,49 @@
+"""Which B-scans most need a look."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from napari_oct_lesion.cube import Floats
+from napari_oct_lesion.study.bscan import BScan
+
+_WORTH_A_LOOK = 1e-4  # Of a B-scan's area: about 1200 µm².
+_UNCERTAINTY_WEIGHT = 0.5
+
+
+def heights(bscans: Sequence[BScan], columns: int) -> Floats:
+    """The en-face map of lesion thickness, in rows."""
+    rows = np.zeros((len(bscans), columns), np.float32)
+    for line, bscan in zip(rows, bscans, strict=True):
+        line[bscan.patch.box[1]] = bscan.patch.heights
+    return rows
+
+
+def doubt(bscans: Sequence[BScan], shape: tuple[int, ...]) -> Floats:
+    """For each B-scan, an estimate of the share of its area that is wrongly outlined.
+
+    It adds the model's uncertainty to the thickness that lies outside the range of the two
+    neighbours. Thickness, unlike overlap, does not mind the eye moving between B-scans.
+    """
+    own = heights(bscans, shape[2])
+    padded = np.pad(own, ((1, 1), (0, 0)), "reflect")
+    expected = np.clip(
+        own, np.minimum(padded[:-2], padded[2:]), np.maximum(padded[:-2], padded[2:])
+    )
+    disagreement = np.abs(own - expected).sum(axis=1) / (shape[1] * shape[2])
+    uncertainty = np.array([bscan.record.uncertainty for bscan in bscans])
+    # Labelled "yes", yet nothing is outlined.
+    contradicted = [bool(bscan.record.label) and bscan.patch.is_empty for bscan in bscans]
+    return np.asarray(disagreement + _UNCERTAINTY_WEIGHT * uncertainty + contradicted, np.float32)
+
+
+def doubtful(bscans: Sequence[BScan], shape: tuple[int, ...]) -> list[int]:
+    """The B-scans that are in doubt and that the reviewer has not settled, the worst first."""
+    scores = doubt(bscans, shape)
+    return [
+        int(index)
+        for index in np.argsort(-scores, kind="stable")
+        if scores[index] > _WORTH_A_LOOK
+        and not bscans[index].record.is_truth
+        and bscans[index].record.label is not False
+    ]

@@ -1,0 +1,129 @@
+"""Training on what has been reviewed in a study."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from napari_oct_lesion.cube import Cube, Lesion
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.evaluation.overlap import Overlap
+from napari_oct_lesion.inference.model import Model, load_model
+from napari_oct_lesion.io.label_table import require_both_classes
+from napari_oct_lesion.jobs import Progress, tracked
+from napari_oct_lesion.review.lessons import Lesson, checkpoints
+from napari_oct_lesion.study.bscan import BScan
+from napari_oct_lesion.study.models import new_model_path, unused_name
+from napari_oct_lesion.training.examples import Example, Split, split_by_patient
+from napari_oct_lesion.training.loop import Run, train
+from napari_oct_lesion.training.stages import train_segmenter
+from napari_oct_lesion.training.validation import overlaps
+
+CORRECTION_WEIGHT = 3.0
+_FLUID_PIXELS_FOR_YES = 30
+
+
+def learn(lesson: Lesson, run: Run) -> list[Path]:
+    """Train, compare with the segmenter in use, and add the new models to the study.
+
+    They are not put to use: that is the reviewer's decision. The segmenter's file comes last.
+    """
+    study, settings = lesson.study, lesson.settings
+    unfinished = checkpoints(study, lesson.kind)
+    name = unused_name(study, lesson.name)
+    before = load_model(study.model_in_use("segmenter"), "segmenter", run.device)
+    examples = reviewed_examples(lesson, run.progress)
+    split = split_by_patient(examples, settings.validation_share, settings.seed)
+    models = []
+    if lesson.kind == "corrections":
+        network = before.description.model_dump(include={"architecture", "backbone"})
+        settings = settings.but(**network)
+        segmenter = train(split, settings, name, run, unfinished["segmenter"], start_from=before)
+    else:
+        require_both_classes((example.has_lesion for example in examples), "This study")
+        lesson_split = _without_outlines(split) if lesson.kind == "labels" else split
+        if lesson.locator_settings:
+            locator = train(lesson_split, lesson.locator_settings, name, run, unfinished["locator"])
+            models.append(locator)
+        else:
+            locator = load_model(study.model_in_use("locator"), "locator", run.device)
+        segmenter = train_segmenter(
+            lesson_split, locator, settings, name, run, unfinished["segmenter"]
+        )
+    figures = compare(before, segmenter, split.held_out, run.progress)
+    description = segmenter.description.model_copy(update={"validation": figures})
+    paths = []
+    for model in (*models, Model(segmenter.network, description)):
+        paths.append(new_model_path(study, model.description.role))
+        model.save(paths[-1])
+    for checkpoint in unfinished.values():
+        checkpoint.unlink(missing_ok=True)
+    return paths
+
+
+def reviewed_examples(lesson: Lesson, progress: Progress) -> list[Example]:
+    """The B-scans on which the reviewer has given a verdict; no others.
+
+    A case without a patient ID might be any patient's, so it is never held out.
+    """
+    records = {}
+    for case, record in lesson.study.cases().items():
+        if isinstance(record, InputError):
+            raise record
+        records[case] = record
+    own = {r.patient.casefold() for case, r in records.items() if case.folder == lesson.own_case}
+    examples = []
+    for case, record in tracked(list(records.items()), "Reading the cases", progress):
+        bscans = {
+            i: case.read_bscan("current", i, record.shape) for i in sorted(case.saved("current"))
+        }
+        usable = {index: bscan for index, bscan in bscans.items() if _is_usable(bscan, lesson)}
+        if usable:
+            cube = case.read_source(record).with_entered(record.spacing)
+            patient = "" if record.patient.casefold() in own else record.patient.casefold()
+            examples += [_example(cube, index, bscan, patient) for index, bscan in usable.items()]
+    if not examples:
+        wanted = "corrected or approved" if lesson.kind == "corrections" else "labelled yes or no"
+        raise InputError(f"No B-scan of this study has been {wanted} yet.")
+    return examples
+
+
+def _is_usable(bscan: BScan, lesson: Lesson) -> bool:
+    record = bscan.record
+    if record.is_truth or record.label is False:
+        return True
+    return lesson.kind != "corrections" and (bool(record.label) or _was_accepted(bscan))
+
+
+def _was_accepted(bscan: BScan) -> bool:
+    """A pseudo-label that the reviewer tuned and accepted for this very B-scan."""
+    return bscan.record.protected and bscan.record.tool == "level set" and not bscan.patch.is_empty
+
+
+def _example(cube: Cube, index: int, bscan: BScan, patient: str) -> Example:
+    record = bscan.record
+    example = Example.of(cube.data[index], patient, bool(record.label), cube.pixel_um)
+    if not (record.is_truth or _was_accepted(bscan)):
+        return example
+    fluid = bscan.patch.paste(np.zeros(cube.data.shape[1:], np.uint8)) == Lesion.SRF.value
+    return example.outlined(fluid, weight=CORRECTION_WEIGHT if record.is_truth else 1.0)
+
+
+def _without_outlines(split: Split) -> Split:
+    return Split(*([replace(e, outline=None, weight=1.0) for e in part] for part in split))
+
+
+def compare(
+    before: Model, after: Model, held_out: Sequence[Example], progress: Progress
+) -> dict[str, float]:
+    """Both segmenters against the reviewer. Dice counts only outlines that she drew or approved."""
+    figures = {"compared_patients": float(len({example.patient for example in held_out}))}
+    for suffix, model in (("", after), ("_before", before)) if held_out else ():
+        pairs = list(zip(held_out, overlaps(model, held_out, progress), strict=True))
+        agreed = [(o.found >= _FLUID_PIXELS_FOR_YES) == e.has_lesion for e, o in pairs]
+        figures[f"yes_no{suffix}"] = float(np.mean(agreed))
+        sure = (o for e, o in pairs if e.weight == CORRECTION_WEIGHT or not e.has_lesion)
+        if (total := sum(sure, Overlap())).true:
+            figures[f"dice{suffix}"] = total.dice
+    return figures

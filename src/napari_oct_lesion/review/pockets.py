@@ -1,0 +1,120 @@
+"""Adding, removing and retyping a whole pocket with one click. Each is one undo step."""
+
+import numpy as np
+from scipy import ndimage
+
+from napari_oct_lesion.cube import Lesion, Pixels, Region
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.imaging.filters import gaussian
+from napari_oct_lesion.pseudolabels.level_set import LevelSet, assumed_pixel, refine
+from napari_oct_lesion.review.session import Review
+from napari_oct_lesion.study.bscan import Patch
+
+Point = tuple[int, int, int]
+
+_ITERATIONS = 1000
+_SEED_UM = (8.0, 25.0)
+_NEIGHBOURHOOD_UM = (25.0, 80.0)
+_TAIL_UM = (20.0, 250.0)
+_RIM_UM = (5.0, 20.0)
+
+
+def pocket_at(
+    bscan: Pixels, outlined: Region, point: tuple[int, int], pixel_um: tuple[float, float] | None
+) -> Region:
+    """The pocket that the level set finds from a click.
+
+    Right beside an outline, a click means a missed rim or tail. That is paler than fluid, and the
+    front would run on into the retina. So there the outline only widens, to the clicked grey level.
+    """
+    pixel = pixel_um or assumed_pixel(bscan.shape)
+
+    def around(radii_um: tuple[float, float]) -> Region:
+        y, x = (
+            (np.arange(side, dtype=np.float32) - centre) * step / max(radius, step)
+            for side, centre, step, radius in zip(bscan.shape, point, pixel, radii_um, strict=True)
+        )
+        return np.asarray(y[:, None] ** 2 <= 1 - x**2)
+
+    seed = around(_SEED_UM)
+    touched = outlined & around(_NEIGHBOURHOOD_UM)
+    if not touched.any():
+        return refine(bscan, seed, _ITERATIONS, pixel_um=pixel_um)
+    outlined = _touching(outlined, touched)
+    image = gaussian(bscan.astype(np.float32), *np.divide(LevelSet().smoothing_um, pixel))
+    fluid, clicked = float(np.median(image[outlined])), float(image[point])
+    if clicked <= np.percentile(image[outlined], 60):  # More of the same fluid.
+        return refine(bscan, seed, _ITERATIONS, pixel_um=pixel_um)
+    rim = gaussian(outlined.astype(np.float32), *np.divide(_RIM_UM, pixel)) > 0.1
+    pale = (rim | around(_TAIL_UM)) & (image <= clicked + 0.1 * (clicked - fluid))
+    return _touching(pale | outlined, outlined | seed)
+
+
+def _touching(region: Region, marker: Region) -> Region:
+    """The connected parts of a region that the marker touches."""
+    box = Patch.of(region).box
+    parts, count = ndimage.label(region[box], np.ones((3, 3)))
+    hit = np.bincount(parts[marker[box] & region[box]], minlength=count + 1) > 0
+    result = np.zeros_like(region)
+    result[box] = hit[parts]
+    return result
+
+
+def add_pocket(review: Review, point: Point, lesion: Lesion) -> None:
+    review.absorb_painting()
+    index, pixels = point[0], review.mask[point[0]].copy()
+    pocket = pocket_at(
+        review.cube.data[index], pixels == lesion.value, point[1:], review.cube.pixel_um
+    )
+    pocket &= pixels == 0
+    if not pocket.any():
+        raise InputError("There is no new dark pocket here; use the brush for other lesions.")
+    pixels[pocket] = lesion
+    review.commit({index: review.corrected(index, Patch.of(pixels), "hand")})
+
+
+def repaint_pocket(review: Review, point: Point, value: int, in_3d: bool) -> list[int]:
+    """Give the clicked pocket another lesion type, or 0 to remove it.
+
+    In 3D, other B-scans that are approved are spared, and returned.
+    """
+    review.absorb_painting()
+    old = int(review.mask[point])
+    if old == 0:
+        raise InputError("Click inside an outline.")
+    if old == value:
+        return []
+    changes, spared = {}, []
+    for index, part in _connected(review, point, in_3d).items():
+        patch, record = review.bscans[index].patch, review.bscans[index].record
+        if index != point[0] and record.status == "approved":
+            spared.append(index)
+            continue
+        pixels = review.mask[index].copy()
+        pixels[patch.box][part] = value
+        seen = index == point[0] or record.is_truth
+        changes[index] = review.corrected(index, Patch.of(pixels), "hand" if seen else "carried")
+    review.commit(changes)
+    return sorted(spared)
+
+
+def _connected(review: Review, point: Point, in_3d: bool) -> dict[int, Region]:
+    """For each B-scan that the clicked pocket reaches, its pixels within that B-scan's patch."""
+    value = review.mask[point]
+    found: dict[int, Region] = {}
+    touch = np.zeros(review.mask.shape[1:], bool)
+    index, row, column = point
+    pending = [(index, (slice(row, row + 1), slice(column, column + 1)), np.ones((1, 1), bool))]
+    while pending:
+        index, box, part = pending.pop()
+        patch = review.bscans[index].patch
+        touch[:] = False
+        touch[box] = part
+        same = patch.pixels == value
+        reached = touch[patch.box] & same & ~found.get(index, np.False_)
+        if not reached.any():
+            continue
+        found[index] = found.get(index, np.False_) | _touching(same, reached)
+        neighbours = [n for n in (index - 1, index + 1) if in_3d and 0 <= n < len(review.mask)]
+        pending += [(neighbour, patch.box, found[index]) for neighbour in neighbours]
+    return found

@@ -1,0 +1,64 @@
+"""Getting a case ready: reading it, and running the models over it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from napari_oct_lesion.cube import Cube, Pixels
+from napari_oct_lesion.jobs import Progress, tracked
+from napari_oct_lesion.review import tasks
+from napari_oct_lesion.review.session import Review
+from napari_oct_lesion.review.worker import Worker
+from napari_oct_lesion.study.bscan import BScan
+from napari_oct_lesion.study.case import Case
+
+T = TypeVar("T")
+
+
+def nearest_first(
+    worker: Worker,
+    task: Callable[[Path, Pixels, tasks.PixelSize], T],
+    model: Path,
+    cube: Cube,
+    indices: Iterable[int],
+    position: Callable[[], int],
+    title: str,
+    progress: Progress,
+) -> Iterator[tuple[int, T]]:
+    """Run a model over B-scans, always next on the one nearest to the B-scan on screen."""
+    waiting = set(indices)
+    for _ in tracked(range(len(waiting)), title, progress):
+        here = position()
+        index = min(waiting, key=lambda candidate: abs(candidate - here))
+        waiting.remove(index)
+        yield index, worker.call(task, model, cube.data[index], cube.pixel_um)
+
+
+@dataclass
+class Prepared:
+    """A case read ahead. It takes no lock and writes nothing, so others can still open it."""
+
+    case: Case
+    cube: Cube | None = None
+    model: Path | None = None
+    results: dict[int, BScan] = field(default_factory=dict)
+
+    def fill(self, worker: Worker, model: Path, progress: Progress) -> None:
+        record = self.case.read_record()
+        self.cube, self.model = self.case.read_source(record, progress), model
+        cube = self.cube.with_entered(record.spacing)
+        missing = set(range(len(cube.data))) - self.case.saved("automatic")
+        middle = len(cube.data) // 2
+        for index, result in nearest_first(
+            worker, tasks.segment_bscan, model, cube, missing, lambda: middle, "Preparing", progress
+        ):
+            self.results[index] = result
+
+    def open(self, model: Path) -> Review:
+        """Open the case with whatever is ready, if `model` is still the one in use."""
+        review = Review(self.case, self.cube)
+        results = dict(self.results) if model == self.model else {}
+        for index in results.keys() & review.without_outline:
+            review.offer(index, results[index])
+        return review

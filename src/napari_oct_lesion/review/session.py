@@ -1,0 +1,173 @@
+"""A case that is open for review: its mask, its undo history, and its autosave."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
+from functools import partial
+
+import numpy as np
+
+from napari_oct_lesion.cube import Cube, Eye, Lesion, Spacing
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.study.autosave import Autosave
+from napari_oct_lesion.study.bscan import EMPTY, BScan, Patch, Tool
+from napari_oct_lesion.study.case import Case, CaseRecord, Kind
+
+HISTORY_STEPS = 500
+
+Step = dict[int, BScan]
+"""The states that an undo, or a redo, puts back."""
+
+
+class Review:
+    """Holds the case's lock until `close`. Use it from one thread at a time.
+
+    `mask` is the array that the brush paints into; `bscans` is what has been taken over from it.
+    """
+
+    def __init__(self, case: Case, cube: Cube | None = None) -> None:
+        self.case = case
+        self._lock = case.lock()
+        try:
+            self.record = case.read_record()
+            self._source = cube or case.read_source(self.record)
+            self.bscans = case.read_bscans(self._source.data.shape)
+        except BaseException:
+            self._lock.release()
+            raise
+        self.cube = self._source.with_entered(self.record.spacing, self.record.eye)
+        self.mask = np.zeros(self.cube.data.shape, np.uint8)
+        for bscan, pixels in zip(self.bscans, self.mask, strict=True):
+            bscan.patch.paste(pixels)
+        self.reviewer: str | None = None
+        self.autosave = Autosave()
+        self.on_change: Callable[[list[int]], None] = lambda indices: None
+        self._touched = case.saved("current")
+        self._automatic: dict[int, BScan] = {}
+        self._undo: deque[Step] = deque(maxlen=HISTORY_STEPS)
+        self._redo: deque[Step] = deque(maxlen=HISTORY_STEPS)
+        self._recount()
+
+    @property
+    def without_outline(self) -> list[int]:
+        """The B-scans that neither a model nor the reviewer has done."""
+        return [index for index, bscan in enumerate(self.bscans) if not bscan.record.has_outline]
+
+    def voxels(self, lesion: Lesion) -> int:
+        return sum(bscan.patch.areas[lesion] for bscan in self.bscans)
+
+    def automatic(self, index: int) -> BScan:
+        """The latest automatic result, which corrections never alter."""
+        if index not in self._automatic:
+            self._automatic[index] = self.case.read_bscan("automatic", index, self.mask.shape)
+        return self._automatic[index]
+
+    def offer(self, index: int, result: BScan) -> None:
+        """Keep a model's result, and show it unless the reviewer has worked on that B-scan."""
+        self._automatic[index] = result
+        self._save("automatic", index, result)
+        now = self.bscans[index]
+        being_painted = not now.patch.matches(self.mask[index])
+        if not (now.record.protected or being_painted):
+            self._put({index: under_label(result, now.record.label)}, by_reviewer=False)
+
+    def absorb_painting(self) -> None:
+        """Take over what has been painted into `mask`, as one undo step."""
+        painted = {}
+        for index, (bscan, pixels) in enumerate(zip(self.bscans, self.mask, strict=True)):
+            if not bscan.patch.matches(pixels):
+                pixels[pixels > max(Lesion)] = Lesion.SRF  # napari offers any label number.
+                painted[index] = self.corrected(index, Patch.of(pixels), "hand")
+        self._step(painted)
+
+    def corrected(self, index: int, patch: Patch, tool: Tool) -> BScan:
+        """The state in which a correction leaves a B-scan. A yes/no label follows the outline."""
+        record = self.bscans[index].record
+        label = None if record.label is None else not patch.is_empty
+        return BScan(patch, record).but(status="corrected", tool=tool, label=label)
+
+    def commit(self, changes: Mapping[int, BScan]) -> None:
+        """Make the reviewer's changes, as one undo step."""
+        self.absorb_painting()
+        self._step(changes)
+
+    def undo(self) -> list[int]:
+        """Returns the B-scans that changed."""
+        return self._replay(self._undo, self._redo)
+
+    def redo(self) -> list[int]:
+        return self._replay(self._redo, self._undo)
+
+    def describe(self, **changes: object) -> None:
+        """Change the case's record: patient, visit, position."""
+        record = CaseRecord.model_validate(self.record.model_dump() | changes)
+        if record != self.record:
+            self.record = record
+            self.autosave.put("record", partial(self.case.write_record, record))
+
+    def enter(self, spacing: Spacing | None, eye: Eye | None) -> None:
+        """Set what the file does not say. None goes back to the file's own value."""
+        self.cube = self._source.with_entered(spacing, eye)
+        self.describe(spacing=spacing, eye=eye)
+
+    def wait_until_saved(self) -> None:
+        """Any thread may call this."""
+        try:
+            self.autosave.flush()
+        except InputError as error:
+            raise InputError(f"{self.record.name} is not saved, and stays open: {error}") from error
+
+    def save_now(self) -> None:
+        self.absorb_painting()
+        self.wait_until_saved()
+
+    def close(self) -> None:
+        """If saving fails this raises, and the case stays open with its edits."""
+        self.save_now()
+        self._lock.release()
+
+    def _step(self, changes: Mapping[int, BScan]) -> None:
+        if changes:
+            stamp = {"reviewer": self.reviewer, "changed": datetime.now(UTC)}
+            self._undo.append(self._states(changes))
+            self._redo.clear()
+            self._put({index: bscan.but(**stamp) for index, bscan in changes.items()})
+
+    def _replay(self, source: deque[Step], target: deque[Step]) -> list[int]:
+        self.absorb_painting()
+        if not source:
+            return []
+        step = source.pop()
+        target.append(self._states(step))
+        for index, bscan in step.items():
+            if bscan.record.tool in (None, "segmenter") and not bscan.record.protected:
+                # A model may have finished, or run again, since.
+                step[index] = under_label(self.automatic(index), bscan.record.label)
+        self._put(step)
+        return sorted(step)
+
+    def _states(self, indices: Iterable[int]) -> Step:
+        return {index: self.bscans[index] for index in indices}
+
+    def _put(self, states: Step, by_reviewer: bool = True) -> None:
+        for index, bscan in states.items():
+            self.bscans[index] = bscan
+            bscan.patch.paste(self.mask[index])
+            if by_reviewer or index in self._touched:
+                self._touched.add(index)
+                self._save("current", index, bscan)
+        self._recount()
+        self.on_change(sorted(states))
+
+    def _save(self, kind: Kind, index: int, bscan: BScan) -> None:
+        write = partial(self.case.write_bscan, kind, index, bscan, self.mask.shape)
+        self.autosave.put((kind, index), write, urgent=kind == "current")
+
+    def _recount(self) -> None:
+        statuses = [bscan.record.status for bscan in self.bscans]
+        self.describe(corrected=statuses.count("corrected"), approved=statuses.count("approved"))
+
+
+def under_label(result: BScan, label: bool | None) -> BScan:
+    """An automatic result on a labelled B-scan: the reviewer's "no" overrides the model."""
+    return BScan(EMPTY if label is False else result.patch, result.record).but(label=label)

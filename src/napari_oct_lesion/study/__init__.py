@@ -1,0 +1,1 @@
+"""A study on disk: cases, masks, labels, status and provenance. See docs/formats.md."""

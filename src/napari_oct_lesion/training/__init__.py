@@ -1,0 +1,1 @@
+"""Training: examples, augmentation, losses, and one loop for every network."""

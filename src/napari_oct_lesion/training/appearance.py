@@ -1,0 +1,54 @@
+"""Making a frame look as if another device had taken it."""
+
+import numpy as np
+from numpy.random import Generator
+
+from napari_oct_lesion.cube import Floats
+from napari_oct_lesion.imaging.filters import gaussian
+from napari_oct_lesion.imaging.frame import VALUE_RANGE
+from napari_oct_lesion.training.noise import noise
+
+_GRAINS = ((0.3, 0.3), (0.5, 0.3), (0.5, 0.5), (0.8, 0.6))
+
+
+def vary_appearance(frame: Floats, random: Generator) -> Floats:
+    """Vary shadows, contrast, sharpness and speckle."""
+    frame = frame * _illumination(frame.shape, random)
+    if random.random() < 0.25:
+        frame = gaussian(frame, random.uniform(0.3, 1.1), random.uniform(0.3, 1.1))
+    if random.random() < 0.6:
+        frame = _add_speckle(frame, random)
+    if random.random() < 0.7:
+        gamma = np.float32(np.exp(random.normal(0, 0.27)))
+        frame = np.minimum(frame, 0) + np.maximum(frame, 1e-4) ** gamma
+    if random.random() < 0.25:  # Exports with raised contrast clip both ends.
+        black, white = random.uniform(0, 0.15), random.uniform(0.55, 1)
+        frame = np.clip((frame - black) / (white - black), 0, 1)
+    frame = frame * random.uniform(0.8, 1.2) + random.normal(0, 0.025)
+    return np.clip(frame, *VALUE_RANGE).astype(np.float32)
+
+
+def _illumination(shape: tuple[int, ...], random: Generator) -> Floats:
+    down, across = (np.linspace(-1, 1, side, dtype=np.float32) for side in shape)
+    columns = 1 + random.uniform(0, 0.25) * np.sin(
+        random.uniform(1, 4) * across + random.random() * 7
+    )
+    for _ in range(random.poisson(1.0)):
+        shadow = np.exp(-(((across - random.uniform(-1, 1)) / random.uniform(0.01, 0.06)) ** 2))
+        columns *= 1 - random.uniform(0.1, 0.6) * shadow
+    return np.outer(np.exp(random.normal(0, 0.2) * down), columns).astype(np.float32)
+
+
+def _add_speckle(frame: Floats, random: Generator) -> Floats:
+    """Speckle adds to a logarithmic display and multiplies a linear one; this spans both."""
+    grain = noise(frame.shape, _GRAINS[random.integers(len(_GRAINS))], random)
+    strength = random.uniform(0, 0.14) + random.uniform(0, 0.24) * np.maximum(frame, 0)
+    return np.asarray(frame + strength * grain, np.float32)
+
+
+def add_border(frame: Floats, random: Generator) -> Floats:
+    """The black or white wedge that registration leaves at the top or bottom."""
+    rows, columns = frame.shape
+    edge = random.uniform(0, 12) + random.uniform(-0.12, 0.12) * (np.arange(columns) - columns / 2)
+    wedge = np.arange(rows)[:: random.choice([-1, 1]), None] < edge
+    return np.where(wedge, np.float32(random.choice(VALUE_RANGE)), frame)

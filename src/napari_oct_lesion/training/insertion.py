@@ -1,0 +1,160 @@
+"""Simulated lesions put into real dry frames. Their outlines are known exactly.
+
+The retina is lifted off the pigment epithelium (RPE), as fluid lifts it. Look-alikes that are not
+subretinal fluid are put in the same way, so that "has been edited" does not mean "fluid".
+All lengths are in frame pixels.
+"""
+
+import numpy as np
+from numpy.random import Generator
+from scipy.ndimage import gaussian_filter1d
+
+from napari_oct_lesion.cube import Floats, Pixels
+from napari_oct_lesion.imaging.filters import gaussian
+from napari_oct_lesion.training.noise import noise
+from napari_oct_lesion.training.warp import sample
+
+
+def insert_lesions(
+    frame: Floats, rpe: Floats, random: Generator, with_fluid: bool
+) -> tuple[Floats, Floats]:
+    """The edited frame, and each pixel's share of subretinal fluid."""
+    columns = frame.shape[1]
+    room = max(float(rpe.min()) - 45, 8)
+    centre = random.uniform(0.05, 0.95) * columns
+    grain = _grain(frame, random)
+
+    bump = np.zeros(columns)
+    if random.random() < (0.4 if with_fluid else 0.75):
+        for _ in range(random.integers(1, 4)):
+            width = _log_uniform(random, 6, 80)
+            height = min(width * _log_uniform(random, 0.15, 2.4), 0.7 * room)
+            place = centre + random.normal(0, 35)
+            bump = np.maximum(bump, height * _dome(columns, place, width, random, 0.5))
+        frame = _detach_rpe(frame, rpe + 3, bump, grain, random)
+    rpe_top = rpe - bump - random.uniform(2.2, 4)
+
+    width = _log_uniform(random, 9, 220)
+    height = min(max(width * _log_uniform(random, 0.08, 1.1), 4.5), room)
+    dome = height * _dome(columns, centre, width, random, 0.7)
+    # The retina drapes over a bump as a tent does, which leaves wedges of fluid at its foot.
+    tent = 1.25 * gaussian_filter1d(bump, random.uniform(6, 22), mode="nearest")
+    wedges_only = bump.max() > 14 and random.random() < 0.5
+    gap = np.maximum(np.maximum(0 if wedges_only else dome, tent) - bump - 0.5, 0)
+
+    fluid = np.zeros_like(frame)
+    if with_fluid:
+        frame, fluid = _fill_with_fluid(frame, rpe_top, gap, grain, random)
+    elif random.random() < 0.4:
+        material = random.uniform(0.45, 0.85) + 1.5 * grain + 0.1 * _blotches(frame.shape, random)
+        frame = _open_gap(frame, rpe_top, np.minimum(gap, 30), material)[0]
+        gap = np.minimum(gap, 30)
+    else:
+        gap = np.zeros(columns)
+    if random.random() < 0.25:
+        frame = _add_cysts(frame, rpe_top - gap, centre, grain, random)
+    return frame.astype(np.float32), fluid.astype(np.float32)
+
+
+def _log_uniform(random: Generator, low: float, high: float) -> float:
+    return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+
+def _wobble(columns: int, sigma: float, random: Generator) -> Pixels:
+    line = gaussian_filter1d(random.standard_normal(columns), sigma)
+    return np.asarray(line / line.std())
+
+
+def _blotches(shape: tuple[int, ...], random: Generator) -> Floats:
+    return noise(shape, (1.5, 1.5), random)
+
+
+def _dome(
+    columns: int, centre: float, half_width: float, random: Generator, steepest: float
+) -> Pixels:
+    """A lopsided bump of height about 1."""
+    offset = (np.arange(columns) - centre) / half_width
+    offset = offset * np.where(offset > 0, 1, random.uniform(0.7, 1.4))
+    profile = np.clip(1 - offset**2, 0, None) ** random.uniform(steepest, 2.2)
+    return np.asarray(profile * np.clip(1 + 0.1 * _wobble(columns, 12, random), 0.5, None))
+
+
+def _grain(frame: Floats, random: Generator) -> Floats:
+    """Noise as strong as that of the frame's own background."""
+    background = frame[::4][gaussian(frame[::4], 1, 2) < 0.08]
+    strength = float(background.std()) if background.size > 50 else 0.04
+    return np.float32(strength) * noise(frame.shape, (0.5, 0.3), random)
+
+
+def _between(rows: int, top: Pixels, bottom: Pixels) -> Floats:
+    """The share of each pixel that lies between two lines."""
+    row = np.arange(rows, dtype=np.float32)[:, None]
+    top, bottom = top.astype(np.float32), bottom.astype(np.float32)
+    return np.asarray(np.clip(np.minimum(row + 0.5, bottom) - np.maximum(row - 0.5, top), 0, 1))
+
+
+def _open_gap(frame: Floats, line: Pixels, gap: Pixels, filling: Pixels) -> tuple[Floats, Floats]:
+    """Lift all that lies above `line` by `gap`. Returns the frame and the gap's pixels."""
+    row = np.arange(len(frame), dtype=np.float32)[:, None]
+    line, gap = line.astype(np.float32), gap.astype(np.float32)
+    # Whole pixels only: interpolation would blur the lifted part and give it away.
+    source = np.minimum(row + np.rint(gap), np.maximum(np.rint(line), row))
+    lifted = sample(frame, source, np.arange(frame.shape[1], dtype=np.float32))
+    inside = _between(len(frame), line - gap, line)
+    return _blend(lifted, filling, gaussian(inside, 0.7, 0.6)), inside
+
+
+def _blend(frame: Floats, other: Pixels, share: Floats) -> Floats:
+    return np.asarray(frame + share * (other - frame), np.float32)
+
+
+def _detach_rpe(
+    frame: Floats, bruch: Pixels, bump: Pixels, grain: Floats, random: Generator
+) -> Floats:
+    """A pigment epithelial detachment: clear, or fibrous and fading with depth."""
+    depth = np.maximum(np.arange(len(frame), dtype="f4")[:, None] - (bruch - bump).astype("f4"), 0)
+    level = random.uniform(0, 0.12) if random.random() < 0.5 else random.uniform(0.2, 0.65)
+    filling = level * np.exp(-depth / random.uniform(15, 150)) + grain * (1 + 2 * level)
+    frame = _open_gap(frame, bruch, bump, filling)[0]
+    shade = np.clip(bump / 25, 0, 1).astype(np.float32) * random.uniform(0, 0.8)
+    return _blend(frame, grain, shade * _between(len(frame), bruch, bruch + len(frame)))
+
+
+def _fill_with_fluid(
+    frame: Floats, rpe_top: Pixels, gap: Pixels, grain: Floats, random: Generator
+) -> tuple[Floats, Floats]:
+    rows, columns = frame.shape
+    level = random.uniform(0, 0.1) if random.random() < 0.7 else random.uniform(0.1, 0.24)
+    frame, _ = _open_gap(frame, rpe_top, gap, level + grain * (1 + 2 * level))
+
+    # Detached photoreceptors lose their sharp bands, lengthen, and turn shaggy.
+    roof = rpe_top - gap
+    shag = random.uniform(0, 0.45) * _wobble(columns, random.uniform(0.8, 3), random)
+    fringe = np.clip(random.uniform(0, 5) * (1 + shag), 0, 0.45 * gap)
+    layer = _between(rows, roof - random.uniform(2, 7), roof + fringe)
+    layer *= np.clip(gap / 4, 0, 1).astype(np.float32)
+    speckled = random.uniform(0.3, 0.7) + 1.6 * grain + 0.05 * _blotches(frame.shape, random)
+    below_roof = _between(rows, roof - 1, roof + rows)
+    share = layer * np.maximum(below_roof, np.float32(random.uniform(0.5, 1)))
+    frame = _blend(frame, speckled, gaussian(share, 0.7, 0.6))
+
+    # People draw through the fringe, not around each strand.
+    fluid = _between(rows, roof + 0.4 * fringe - 0.5, rpe_top + 0.5)
+    fluid *= np.clip(gap - 1, 0, 1).astype(np.float32)
+    if random.random() < 0.25:
+        debris = np.clip(_blotches(frame.shape, random) - random.uniform(1.6, 2.4), 0, 1)
+        frame = _blend(frame, speckled + 0.2, debris * fluid)
+    return frame, fluid
+
+
+def _add_cysts(
+    frame: Floats, outer_retina: Pixels, centre: float, grain: Floats, random: Generator
+) -> Floats:
+    """Intraretinal fluid: as dark as the lesion, but above the photoreceptors."""
+    columns = frame.shape[1]
+    swelling = random.uniform(8, 40) * _dome(columns, centre, random.uniform(25, 110), random, 1)
+    line = outer_retina - random.uniform(11, 20)
+    frame, inside = _open_gap(frame, line, swelling, random.uniform(0.18, 0.35) + 1.4 * grain)
+    cysts = (noise(frame.shape, (9, 3), random) > random.uniform(-0.9, 0.2)) * inside
+    cysts = np.clip(4 * gaussian(cysts.astype(np.float32), 2, 1.2) - 2, 0, 1)
+    return _blend(frame, random.uniform(0, 0.12) + grain, cysts)

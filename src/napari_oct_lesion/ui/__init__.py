@@ -1,0 +1,1 @@
+"""The napari panel. Only this package imports Qt and napari."""

@@ -1,0 +1,109 @@
+"""Entering what a scan's file does not say."""
+
+from datetime import date
+
+from qtpy.QtWidgets import QLineEdit, QWidget
+
+from napari_oct_lesion.cube import checked_spacing
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.review.recent import remember
+from napari_oct_lesion.ui.controls import choice, column, form, row, set_tip, text
+from napari_oct_lesion.ui.header import EYE_NAMES
+from napari_oct_lesion.ui.workbench import Workbench
+
+
+class CaseForm(QWidget):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench = bench
+        self.patient = _field(
+            "ID", "Training keeps one patient's cases together when it tests a model."
+        )
+        self.visit = _field("YYYY-MM-DD", "The date of the visit: year, month, day.")
+        self.reviewer = _field("Your name", "Saved with each correction and approval.")
+        self.reviewer.setText(bench.reviewer)
+        self.eye = choice(
+            "Overrides the eye that the file gives.",
+            {"From file": None} | {EYE_NAMES[eye]: eye for eye in ("OD", "OS")},
+        )
+        self.spacing = [
+            _field("B-scans", "The distance between B-scans, in µm."),
+            _field("Depth", "A pixel's height, in µm."),
+            _field("A-scans", "A pixel's width, in µm."),
+        ]
+        self.patient.editingFinished.connect(bench.guarded(self._set_patient))
+        self.visit.editingFinished.connect(bench.guarded(self._set_visit))
+        self.reviewer.editingFinished.connect(bench.guarded(self._set_reviewer))
+        self.eye.activated.connect(bench.guarded(self._set_eye))
+        for field in self.spacing:
+            field.editingFinished.connect(bench.guarded(self._set_spacing))
+        fields = form(
+            {
+                "Patient": row(self.patient, text("Visit", wrap=False), self.visit),
+                "Spacing µm": row(*self.spacing),
+                "Eye": self.eye,
+                "Reviewer": self.reviewer,
+            }
+        )
+        column(fields, parent=self)
+        bench.case_opened.connect(self._fill)
+        self.setEnabled(False)
+
+    def _fill(self) -> None:
+        self.setEnabled(self._bench.has_case)
+        if self._bench.has_case:
+            record = self._bench.review.record
+            self.patient.setText(record.patient)
+            self.visit.setText(record.visit.isoformat() if record.visit else "")
+            self.eye.setCurrentIndex(max(self.eye.findData(record.eye), 0))
+            self._fill_spacing()
+
+    def _fill_spacing(self) -> None:
+        spacing = self._bench.review.cube.spacing
+        for axis, field in enumerate(self.spacing):
+            field.setText(f"{spacing[axis]:.6g}" if spacing else "")
+            field.setCursorPosition(0)
+
+    def _set_patient(self) -> None:
+        self._bench.review.describe(patient=self.patient.text().strip())
+        self._bench.facts_changed.emit()
+
+    def _set_visit(self) -> None:
+        typed = self.visit.text().strip()
+        try:
+            self._bench.review.describe(visit=date.fromisoformat(typed) if typed else None)
+        except ValueError as error:
+            raise InputError(
+                f'The visit "{typed}" was not saved: type it as year-month-day, such as 2026-03-09.'
+            ) from error
+        self._bench.facts_changed.emit()
+
+    def _set_reviewer(self) -> None:
+        self._bench.reviewer = self._bench.review.reviewer = self.reviewer.text().strip()
+        remember(reviewer=self._bench.reviewer)
+
+    def _set_eye(self) -> None:
+        review = self._bench.review
+        review.enter(review.record.spacing, self.eye.currentData())
+        self._bench.facts_changed.emit()
+
+    def _set_spacing(self) -> None:
+        """All three fields set the spacing; none gives back the file's own."""
+        bench, review = self._bench, self._bench.review
+        typed = [field.text().strip().replace(",", ".") for field in self.spacing]
+        if not any(field.isModified() for field in self.spacing):
+            return
+        if any(typed) and not all(typed):
+            bench.say("The spacing is used once all three distances are entered.")
+            return
+        review.enter(checked_spacing(typed) if all(typed) else None, review.record.eye)
+        self._fill_spacing()
+        bench.lay_out(review, bench.position)
+
+
+def _field(hint: str, tip: str) -> QLineEdit:
+    field = QLineEdit()
+    field.setPlaceholderText(hint)
+    field.setMinimumWidth(40)
+    set_tip(field, tip)
+    return field

@@ -1,0 +1,239 @@
+"""Step 2: locate, refine with the two sliders, or segment."""
+
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QHideEvent, QShowEvent
+from qtpy.QtWidgets import QSlider, QWidget
+
+from napari_oct_lesion.cube import Region
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.jobs import tracked
+from napari_oct_lesion.pseudolabels.from_heatmap import DEFAULT_THRESHOLD, Refinement, pseudo_label
+from napari_oct_lesion.pseudolabels.level_set import DEFAULT_ITERATIONS
+from napari_oct_lesion.review import marks
+from napari_oct_lesion.study.bscan import BScan
+from napari_oct_lesion.ui.controls import (
+    button,
+    column,
+    folded,
+    form,
+    group,
+    row,
+    set_tip,
+    text,
+    tick_box,
+)
+from napari_oct_lesion.ui.finding import Finding
+from napari_oct_lesion.ui.jobs import Job
+from napari_oct_lesion.ui.model_choice import ModelChoice
+from napari_oct_lesion.ui.workbench import Workbench, bscan_list
+
+_MAX_ITERATIONS = 600
+
+
+class FindTab(QWidget):
+    def __init__(self, bench: Workbench, finding: Finding) -> None:
+        super().__init__()
+        self._bench, self._finding = bench, finding
+        self._previewing = False
+        self.threshold = _slider(
+            1,
+            99,
+            round(100 * DEFAULT_THRESHOLD),
+            "The outline starts from the heat above this share of its maximum. "
+            "Lower finds more pockets.",
+        )
+        self.iterations = _slider(
+            0,
+            _MAX_ITERATIONS,
+            DEFAULT_ITERATIONS,
+            "How far the outline may grow from its start. It stops by itself at the pocket's wall.",
+        )
+        self._values = [text(wrap=False), text(wrap=False)]
+        for value in self._values:
+            value.setFixedWidth(42)
+        for slider in (self.threshold, self.iterations):
+            slider.valueChanged.connect(bench.guarded(self._tuned))
+        self.published = tick_box(
+            bench,
+            "Whole-image level set, as published",
+            "For comparison. On OCT it tends to outline the retina and not the fluid.",
+            self._tuned,
+        )
+        self.locator, self.segmenter = (
+            ModelChoice(bench, "locator"),
+            ModelChoice(bench, "segmenter"),
+        )
+        column(
+            group(
+                "Locate and refine",
+                row(
+                    button(
+                        bench,
+                        "Locate",
+                        "Shows a heatmap of the fluid, and a white outline grown from it.",
+                        self._locate,
+                    ),
+                    self.locator,
+                ),
+                form(
+                    {
+                        "Threshold": row(self.threshold, self._values[0]),
+                        "Iterations": row(self.iterations, self._values[1]),
+                    }
+                ),
+                row(
+                    button(
+                        bench,
+                        "Accept B-scan",
+                        "Makes the white outline this B-scan's mask.",
+                        self._accept_bscan,
+                        "R",
+                    ),
+                    button(
+                        bench,
+                        "Accept cube",
+                        "Uses these settings on every B-scan that is still automatic.",
+                        self._accept_cube,
+                    ),
+                ),
+            ),
+            group(
+                "Segment",
+                row(
+                    button(
+                        bench,
+                        "Segment",
+                        "Outlines the fluid again with this model. Your own work is kept.",
+                        self._segment,
+                    ),
+                    self.segmenter,
+                ),
+            ),
+            folded("More settings", self.published),
+            parent=self,
+        ).addStretch()
+        bench.case_opened.connect(self._case_opened)
+        for signal in (bench.moved, bench.located):
+            signal.connect(self._bscan_changed)
+        bench.bscans_changed.connect(self._labels_changed)
+        self._show_values()
+
+    @property
+    def refinement(self) -> Refinement:
+        threshold = self.threshold.value() / 100
+        return Refinement.of(threshold, self.iterations.value(), self.published.isChecked())
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._show_overlays(True)
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        self._show_overlays(False)
+
+    def _show_overlays(self, shown: bool) -> None:
+        """Heat and preview would be in the way on the other tabs."""
+        if self._bench.has_case and not self._bench.closed:
+            layers = self._bench.layers
+            if layers.heat is not None:
+                layers.heat.visible = shown and layers.flat
+            self._set_previewing(False)
+
+    def _locate(self) -> None:
+        self._finding.locate()
+        self._previewing = True
+        self._show_heat()
+
+    def _show_heat(self) -> None:
+        layers = self._bench.layers
+        if layers.heat is not None and layers.flat and not layers.heat.visible:
+            layers.heat.visible = True
+
+    def _segment(self) -> None:
+        self._set_previewing(False)
+        self._finding.segment()
+
+    def _show_values(self) -> None:
+        self._values[0].setText(f"{self.refinement.threshold:.2f}")
+        self._values[1].setText(str(self.refinement.iterations))
+
+    def _tuned(self) -> None:
+        self._show_values()
+        bench = self._bench
+        if bench.position not in self._finding.locations and not bench.jobs.is_running("locate"):
+            self._locate()
+        self._set_previewing(True)
+        location = self._finding.locations.get(bench.position)
+        label = bench.review.bscans[bench.position].record.label
+        if label is False:
+            bench.say("You labelled this B-scan as having no lesion.")
+        elif location and not (label or location.has_lesion):
+            bench.say("The locator judges this B-scan dry. Label it yes [J] to override that.")
+
+    def _case_opened(self) -> None:
+        self._previewing = False
+
+    def _set_previewing(self, previewing: bool) -> None:
+        self._previewing = previewing
+        self._bscan_changed(self._bench.position)
+
+    def _labels_changed(self, indices: list[int]) -> None:
+        if self._previewing and self._bench.position in indices:
+            self._bscan_changed(self._bench.position)
+
+    def _bscan_changed(self, index: int) -> None:
+        bench = self._bench
+        if index == bench.position:
+            shown = self._previewing and bench.layers.flat and index in self._finding.locations
+            bench.layers.set_preview(self._outline(index) if shown else None)
+
+    def _outline(self, index: int) -> Region:
+        review = self._bench.review
+        cube, label = review.cube, review.bscans[index].record.label
+        location = self._finding.locations[index]
+        return pseudo_label(cube.data[index], location, self.refinement, cube.pixel_um, label)
+
+    def _accept_bscan(self) -> None:
+        bench, index = self._bench, self._bench.position
+        if not (self._previewing and index in self._finding.locations):
+            raise InputError("Press Locate or move a slider first, to see the outline to accept.")
+        result = marks.level_set_result(
+            self._outline(index), self._finding.locator_name, self.refinement
+        )
+        if marks.accept(bench.review, {index: result}, seen=True):
+            raise InputError(
+                f"B-scan {index} keeps your own work. To replace it, first press Back to automatic."
+            )
+        bench.say(f"Accepted for B-scan {index}.")
+
+    def _accept_cube(self) -> None:
+        bench, review = self._bench, self._bench.review
+        if len(self._finding.locations) < len(review.mask):
+            raise InputError("Press Locate, and let it finish, first.")
+        cube, refinement, name = review.cube, self.refinement, self._finding.locator_name
+        locations, labels = dict(self._finding.locations), [b.record.label for b in review.bscans]
+        bench.jobs.cancel("segment")
+
+        def work(job: Job) -> dict[int, BScan]:
+            results = {}
+            for index in tracked(range(len(labels)), "Refining", job.progress):
+                fluid = pseudo_label(
+                    cube.data[index], locations[index], refinement, cube.pixel_um, labels[index]
+                )
+                results[index] = marks.level_set_result(fluid, name, refinement)
+            return results
+
+        def done(results: dict[int, BScan]) -> None:
+            self._set_previewing(False)
+            spared = marks.accept(review, results, seen=False)
+            kept = f" Your work on {bscan_list(spared)} is kept." if spared else ""
+            bench.say(f"Accepted for the cube.{kept}")
+
+        bench.jobs.start("accept", work, done, "Refining")
+
+
+def _slider(low: int, high: int, value: int, tip: str) -> QSlider:
+    slider = QSlider(Qt.Orientation.Horizontal)
+    slider.setRange(low, high)
+    slider.setValue(value)
+    slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # It would take the arrow keys.
+    set_tip(slider, tip)
+    return slider

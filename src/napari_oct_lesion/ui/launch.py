@@ -1,0 +1,24 @@
+"""Starting napari with the panel docked."""
+
+from pathlib import Path
+
+import napari
+
+from napari_oct_lesion.ui.panel import Panel
+
+PLUGIN, WIDGET = "napari-oct-lesion", "Review"
+
+
+def dock_panel(viewer: napari.Viewer) -> Panel:
+    """The same panel as the Plugins menu gives."""
+    panel: Panel = viewer.window.add_plugin_dock_widget(PLUGIN, WIDGET)[1]
+    return panel
+
+
+def launch(path: Path | None) -> None:
+    viewer = napari.Viewer(title="OCT Lesion")
+    panel = dock_panel(viewer)
+    panel.open(path)
+    if window := panel.window():
+        window.showMaximized()
+    napari.run()

@@ -1,0 +1,98 @@
+"""Moving through a cube and through the worklist. It is in sight on every tab."""
+
+from qtpy.QtWidgets import QWidget
+
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.review import marks
+from napari_oct_lesion.review.doubt import doubtful
+from napari_oct_lesion.ui.controls import button, column, row, set_tip, text
+from napari_oct_lesion.ui.en_face import EnFace
+from napari_oct_lesion.ui.finding import Finding
+from napari_oct_lesion.ui.opening import Opening
+from napari_oct_lesion.ui.strip import Strip
+from napari_oct_lesion.ui.workbench import Workbench
+
+
+class Navigation(QWidget):
+    def __init__(self, bench: Workbench, opening: Opening, finding: Finding) -> None:
+        super().__init__()
+        self._bench = bench
+        self._visited: set[int] = set()
+        self.en_face, self.strip = EnFace(bench), Strip(bench, finding.locations)
+        self.status = text(wrap=False)
+        self.status.setMinimumWidth(1)
+        beside = column(
+            self.status,
+            self.strip,
+            button(
+                bench, "Approve and next", "Approves this B-scan as it stands.", self._approve, "A"
+            ),
+            button(
+                bench,
+                "Next doubtful",
+                "Goes to where the model is least sure, or agrees least with the neighbours.",
+                self._next_doubtful,
+                "D",
+            ),
+        )
+        beside.setSpacing(2)
+        cases = row(
+            button(
+                bench,
+                "Previous case",
+                "Your work is saved by itself.",
+                lambda: opening.step(-1),
+                "9",
+            ),
+            button(
+                bench, "Next case", "Your work is saved by itself.", lambda: opening.step(1), "0"
+            ),
+        )
+        column(row(self.en_face, beside), cases, parent=self)
+        bench.case_opened.connect(self._visited.clear)
+        for signal in (bench.case_opened, bench.moved, bench.bscans_changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self, *_: object) -> None:
+        bench = self._bench
+        self.setEnabled(bench.has_case)
+        if not bench.has_case:
+            self.status.setText("")
+            return
+        record = bench.review.bscans[bench.position].record
+        status: str = record.status if record.has_outline else "no outline yet"
+        if record.status == "corrected" and record.tool != "hand":
+            status = str(record.tool)
+        label = {None: "", True: " · yes", False: " · no"}[record.label]
+        self.status.setText(f"B-scan {bench.position}: {status}{label}")
+        set_tip(
+            self.status, f"Model: {record.model or 'none'}\nReviewer: {record.reviewer or 'none'}"
+        )
+
+    def _approve(self) -> None:
+        bench, review = self._bench, self._bench.review
+        if not (bench.layers.flat and bench.layers.mask.visible):
+            bench.viewer.dims.ndisplay = 2
+            bench.layers.mask.visible = True
+            raise InputError("The outline was not in sight. Look at it, then approve.")
+        marks.approve(review, [bench.position])
+        waiting = [i for i, bscan in enumerate(review.bscans) if bscan.record.status != "approved"]
+        if waiting:
+            bench.layers.go_to(next((i for i in waiting if i > bench.position), waiting[0]))
+        else:
+            bench.say("Every B-scan of this case is approved.")
+
+    def _next_doubtful(self) -> None:
+        bench = self._bench
+        ranked = doubtful(bench.review.bscans, bench.review.mask.shape)
+        waiting = [index for index in ranked if index not in self._visited]
+        if not waiting:
+            self._visited.clear()
+            bench.say(
+                "You have seen every doubtful B-scan." if ranked else "No B-scan is in doubt."
+            )
+            return
+        self._visited.add(waiting[0])
+        bench.layers.go_to(waiting[0])
+        bench.say(f"{len(waiting) - 1} more doubtful B-scans after this one.")

@@ -1,0 +1,178 @@
+"""The panel: its parts in the order of the work, and its life beside the window's."""
+
+from pathlib import Path
+
+from napari import Viewer
+from qtpy.QtCore import QEvent, QObject, Qt, QTimer
+from qtpy.QtWidgets import QFrame, QMainWindow, QScrollArea, QSizePolicy, QTabWidget, QWidget
+
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.review import tasks
+from napari_oct_lesion.review.worker import Worker
+from napari_oct_lesion.ui import dialogs
+from napari_oct_lesion.ui.controls import column
+from napari_oct_lesion.ui.correct_tab import CorrectTab
+from napari_oct_lesion.ui.export_tab import ExportTab
+from napari_oct_lesion.ui.find_tab import FindTab
+from napari_oct_lesion.ui.finding import Finding
+from napari_oct_lesion.ui.footer import Footer
+from napari_oct_lesion.ui.header import Header
+from napari_oct_lesion.ui.jobs import Job
+from napari_oct_lesion.ui.navigation import Navigation
+from napari_oct_lesion.ui.open_tab import OpenTab
+from napari_oct_lesion.ui.opening import Opening
+from napari_oct_lesion.ui.train_tab import TrainTab
+from napari_oct_lesion.ui.workbench import Workbench
+
+_POLL_MS = 25
+_WIDTH = 370
+_STYLE = """
+QPushButton:checked { background: #2f6fb5; color: white }
+QGroupBox { margin-top: 14px; padding: 0 }
+QTabBar::tab { padding: 4px 9px }
+"""
+
+
+class Panel(QWidget):
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__()
+        bench = self.bench = Workbench(napari_viewer)
+        self.opening = Opening(bench)
+        self.finding = Finding(bench, when_free=self.opening.prepare_next)
+        self.header, self.footer = Header(bench), Footer(bench)
+        self.navigation = Navigation(bench, self.opening, self.finding)
+        self.open_tab = OpenTab(bench, self.opening)
+        self.find_tab = FindTab(bench, self.finding)
+        self.correct_tab = CorrectTab(bench)
+        self.export_tab = ExportTab(bench)
+        self.train_tab = TrainTab(bench, self.finding)
+        self.tabs = QTabWidget()
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for title, tab in {
+            "1 Open": self.open_tab,
+            "2 Find": self.find_tab,
+            "3 Correct": self.correct_tab,
+            "4 Export": self.export_tab,
+            "Train": self.train_tab,
+        }.items():
+            self.tabs.addTab(_scrolling(tab), title)
+        layout = column(self.header, self.navigation, self.tabs, self.footer, parent=self)
+        layout.setContentsMargins(6, 2, 6, 2)
+        self.setStyleSheet(_STYLE)
+        self.setMinimumWidth(_WIDTH)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # Keys then pass on to the viewer.
+
+        self._window: QMainWindow | None = None
+        self._closing = False
+        self._started = False
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._poll)
+        self._timer.start(_POLL_MS)
+        self.destroyed.connect(lambda: bench.close())
+        bench.case_opened.connect(self._enable_tabs)
+        self._enable_tabs()
+
+    def open(self, path: Path | None) -> None:
+        """Open a cube, a folder of cubes or a study; for None, the sample."""
+        self._started = True
+        self.bench.guarded(
+            lambda: self.opening.open_path(path) if path else self.opening.open_sample()
+        )()
+
+    def event(self, event: QEvent | None) -> bool:
+        if (
+            event is not None
+            and event.type() == QEvent.Type.ParentChange
+            and self._window
+            and not self.parent()
+        ):
+            self._shut()  # The dock's close button.
+            if self.bench.has_case:
+                self.bench.layers.remove()  # Painting in them would no longer be saved.
+            self.deleteLater()
+        return bool(super().event(event))
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        """A dock widget gets no close event of its own, so watch the window's."""
+        if event is None or self.bench.closed:
+            return False
+        if event.type() == QEvent.Type.Close:
+            self._closing = self._may_close()
+            if not self._closing:
+                event.ignore()
+                return True
+        elif event.type() == QEvent.Type.Hide and self._closing and not event.spontaneous():
+            self._shut()
+        return False
+
+    def _may_close(self) -> bool:
+        try:
+            if self.bench.has_case:
+                self.bench.review.save_now()
+        except InputError as error:
+            return dialogs.confirm(
+                self, f"{error}\n\nClose all the same, and lose the unsaved edits?"
+            )
+        return True
+
+    def _shut(self) -> None:
+        self._timer.stop()
+        self.bench.close()
+
+    def _enable_tabs(self) -> None:
+        for index in range(1, self.tabs.count()):
+            self.tabs.setTabEnabled(index, self.bench.has_case)
+
+    def _poll(self) -> None:
+        if self._window is None:
+            self._start()
+        self.bench.take_painting()
+        self.bench.jobs.poll()
+        try:
+            self.opening.adopt_layers()
+        except InputError as error:
+            self.bench.complain(str(error))
+        self.header.show_saving()
+        self.footer.follow_job()
+        self.train_tab.follow_job()
+
+    def _start(self) -> None:
+        """Once the panel is docked."""
+        ancestor = self.parent()
+        while ancestor is not None and not isinstance(ancestor, QMainWindow):
+            ancestor = ancestor.parent()
+        if ancestor is None:
+            return
+        self._window = ancestor
+        ancestor.installEventFilter(self)
+        self.bench.guarded(self._open_first)()
+        self.bench.jobs.start("warm up", self._warm_up)
+
+    def _open_first(self) -> None:
+        """From the Plugins menu, go on with the scan in the viewer or else with the last case."""
+        if not (self._started or self.opening.adopt_layers()) and (
+            recent := self.opening.recent_study()
+        ):
+            self.opening.open_study(recent)
+
+    def _warm_up(self, job: Job) -> None:
+        """Compile elsewhere, where it cannot stall the window; then load the result here."""
+        compiler = Worker(threads=1)
+        try:
+            compiler.call(tasks.warm_level_set)
+        finally:
+            compiler.close()
+        job.progress("", 0, 0)
+        tasks.warm_level_set()
+
+
+def _scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidget(content)
+    area.setWidgetResizable(True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    content.setContentsMargins(2, 4, 2, 2)
+    return area

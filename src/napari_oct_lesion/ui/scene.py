@@ -1,0 +1,143 @@
+"""The 3D view: lesion surfaces over the pigment epithelium."""
+
+import numpy as np
+from napari.layers import Layer, Surface
+
+from napari_oct_lesion.cube import LESION_COLOURS, Floats, Lesion
+from napari_oct_lesion.measure.surface import Mesh, floor_surface
+from napari_oct_lesion.review import tasks
+from napari_oct_lesion.ui.jobs import Job
+from napari_oct_lesion.ui.scale import placement
+from napari_oct_lesion.ui.workbench import Workbench
+
+_FLOOR = "Pigment epithelium"
+_FLOOR_COLOUR = (205, 140, 100)
+_FLOOR_BSCANS = 32
+
+
+class Scene:
+    """Follows napari's 2D/3D switch, whoever presses it.
+
+    The volumes are hidden first: under software OpenGL one frame of them takes many seconds.
+    """
+
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.surfaces: dict[str, Surface] = {}
+        self._hidden: list[Layer] = []
+        self._floor: Mesh | None = None
+        self._outdated = False
+        self._contour = 0
+        bench.listen(bench.viewer.dims.events.ndisplay, self._before_switch, position="first")
+        bench.listen(bench.viewer.dims.events.ndisplay, self._after_switch, position="last")
+        bench.case_opened.connect(self._case_opened)
+        bench.bscans_changed.connect(self._changed)
+
+    def toggle(self) -> None:
+        dims = self._bench.viewer.dims
+        dims.ndisplay = 3 if self._bench.layers.flat else 2
+
+    def _before_switch(self) -> None:
+        bench = self._bench
+        if not bench.has_case:
+            return
+        if bench.viewer.dims.ndisplay == 3:
+            bench.layers.flat = False
+            bench.layers.set_preview(None)
+            self._hidden = [layer for layer in bench.layers.all if layer.visible]
+            for layer in self._hidden:
+                layer.visible = False
+            self._contour, bench.layers.mask.contour = (
+                bench.layers.mask.contour,
+                0,
+            )  # Or napari warns.
+        else:
+            bench.jobs.cancel("surfaces")
+            self._show({})
+
+    def _after_switch(self) -> None:
+        bench = self._bench
+        if not bench.has_case:
+            return
+        flat = bench.layers.flat = bench.viewer.dims.ndisplay == 2
+        bench.viewer.canvas.overlays.scale_bar.visible = not flat and bench.layers.in_mm
+        bench.lay_out(bench.review, bench.position)
+        if flat:
+            bench.layers.mask.contour = self._contour
+            for layer in self._hidden:
+                layer.visible = True
+            bench.layers.select_mask()
+        else:
+            self._build()
+
+    def _case_opened(self) -> None:
+        self._floor = None
+
+    def _changed(self, *_: object) -> None:
+        self._outdated = True
+        if not self._bench.layers.flat and not self._bench.jobs.is_running("surfaces"):
+            self._build()
+
+    def _build(self) -> None:
+        bench, cube, floor = self._bench, self._bench.review.cube, self._floor
+        patches = [bscan.patch for bscan in bench.review.bscans]
+        self._outdated = False
+
+        def work(job: Job) -> tuple[dict[Lesion, Mesh], Mesh | None]:
+            meshes = bench.worker.call(tasks.lesion_surfaces, patches)
+            if floor or len(cube.data) < 2:
+                return meshes, floor
+            count = min(len(cube.data), _FLOOR_BSCANS)
+            chosen = cube.data[np.linspace(0, len(cube.data) - 1, count).round().astype(int)]
+            rows: Floats = bench.worker.call(tasks.rpe_rows, chosen, cube.pixel_um)
+            return meshes, floor_surface(rows, cube.data.shape)
+
+        bench.jobs.start("surfaces", work, self._built, "Building the surfaces")
+
+    def _built(self, result: tuple[dict[Lesion, Mesh], Mesh | None]) -> None:
+        bench = self._bench
+        lesions, self._floor = result
+        parts = {_FLOOR: (self._floor, _FLOOR_COLOUR)} if self._floor else {}
+        parts |= {
+            f"{kind.name} surface": (mesh, LESION_COLOURS[kind]) for kind, mesh in lesions.items()
+        }
+        first = not self.surfaces
+        self._show(parts)
+        if first:
+            bench.viewer.scene.camera.set_view_direction((-0.8, 0.55, 0.25), (0, -1, 0))
+            bench.viewer.fit_to_view(layers=list(self.surfaces.values()) or None)
+            scale = (
+                "at true scale" if bench.layers.in_mm else "not to scale: the spacing is unknown"
+            )
+            bench.say(
+                f"Drag to turn. The view is {scale}." if lesions else "There is no lesion to show."
+            )
+        if self._outdated:
+            self._build()
+
+    def _show(self, parts: dict[str, tuple[Mesh, tuple[int, int, int]]]) -> None:
+        layers = self._bench.viewer.layers
+        for name in [
+            name
+            for name, layer in self.surfaces.items()
+            if name not in parts or layer not in layers
+        ]:
+            if (layer := self.surfaces.pop(name)) in layers:
+                layers.remove(layer)
+        place = placement(self._bench.review.cube, stretched=False)
+        for name, (mesh, colour) in parts.items():
+            # Scaled here and not by the layer, whose lighting ignores the scale.
+            data = (mesh.vertices * place["scale"], mesh.faces)
+            if name in self.surfaces:
+                self.surfaces[name].data = data
+                continue
+            shade = np.divide([*colour, 255], 255)
+            self.surfaces[name] = Surface(
+                data,
+                name=name,
+                colormap={"name": name, "colors": [shade, shade]},
+                shading="smooth",
+                blending="opaque",
+                units=place["units"],
+            )
+            layers.append(self.surfaces[name])

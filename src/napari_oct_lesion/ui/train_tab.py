@@ -1,0 +1,186 @@
+"""Training on the study, in a child process, and deciding whether to use the result."""
+
+from datetime import date
+from pathlib import Path
+from typing import get_args
+
+from qtpy.QtWidgets import QLineEdit, QSpinBox, QWidget
+
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.inference.description import read_description
+from napari_oct_lesion.jobs import Reading
+from napari_oct_lesion.review import tasks
+from napari_oct_lesion.review.lessons import FINE_TUNING, Lesson, LessonKind, checkpoints, verdict
+from napari_oct_lesion.review.worker import Worker
+from napari_oct_lesion.study.models import use_model
+from napari_oct_lesion.training.settings import LossName, TrainingSettings
+from napari_oct_lesion.ui.controls import (
+    button,
+    choice,
+    column,
+    folded,
+    form,
+    set_tip,
+    text,
+    tick_box,
+)
+from napari_oct_lesion.ui.curve import Curve
+from napari_oct_lesion.ui.finding import Finding
+from napari_oct_lesion.ui.jobs import Job
+from napari_oct_lesion.ui.model_choice import ModelChoice
+from napari_oct_lesion.ui.workbench import Workbench
+
+_KINDS: dict[LessonKind, tuple[str, str]] = {
+    "corrections": (
+        "Learn from my corrections",
+        "Adjusts the model in use to the B-scans that you corrected or approved. About a minute.",
+    ),
+    "labels": (
+        "New model from my yes/no labels",
+        "Trains a locator and a segmenter; no drawing is needed. Ten minutes or more.",
+    ),
+    "segmenter": (
+        "New model from labels and corrections",
+        "Your outlines count most; B-scans labelled yes get a pseudo-label. Five minutes or more.",
+    ),
+}
+_RESNETS = {f"ResNet-{depth}": f"resnet{depth}" for depth in (18, 50, 101)}
+
+
+class TrainTab(QWidget):
+    def __init__(self, bench: Workbench, finding: Finding) -> None:
+        super().__init__()
+        self._bench, self._finding = bench, finding
+        self._trained: list[Path] = []
+        self._was_running = False
+        self.kind = choice(
+            "What to learn from.", {title: kind for kind, (title, _) in _KINDS.items()}
+        )
+        self.about, self.verdict, self.curve = text(), text(), Curve()
+        self.start = button(bench, "Train", "You can go on reviewing meanwhile.", self._train)
+        self.adopt = button(
+            bench, "Use the new model", "You can go back to any earlier model.", self._adopt
+        )
+        self.name = QLineEdit()
+        self.name.setPlaceholderText("By default, today's date")
+        self.steps = QSpinBox()
+        self.steps.setRange(1, 1_000_000)
+        set_tip(self.steps, "More steps take longer, and usually give a better model.")
+        deeplabs: dict[str, object] = {
+            f"DeepLabv3 {name}": value for name, value in _RESNETS.items()
+        }
+        self.network = choice(
+            "The ResNets need a GPU to train in reasonable time.",
+            {"Compact": "compact", **deeplabs},
+        )
+        self.backbone = choice("The locator's backbone.", {"Compact": "compact", **_RESNETS})
+        self.loss = choice("The segmenter's loss.", {name: name for name in get_args(LossName)})
+        self.pretrained = tick_box(
+            bench, "Download ImageNet weights", "A better start for a ResNet. No scan is sent."
+        )
+        settings = {
+            "Name": self.name,
+            "Steps": self.steps,
+            "Segmenter": self.network,
+            "Locator": self.backbone,
+            "Loss": self.loss,
+        }
+        column(
+            self.kind,
+            self.about,
+            self.start,
+            self.curve,
+            self.verdict,
+            self.adopt,
+            form({"Model in use": ModelChoice(bench, "segmenter")}),
+            folded("More settings", form(dict(settings)), self.pretrained),
+            parent=self,
+        ).addStretch()
+        for widget in (self.curve, self.verdict, self.adopt):
+            widget.hide()
+        self.kind.currentIndexChanged.connect(self._kind_changed)
+        bench.study_changed.connect(self._name_button)
+        self._kind_changed()
+
+    def follow_job(self) -> None:
+        if (running := not self._bench.jobs.has_ended("train")) != self._was_running:
+            self._was_running = running
+            self.kind.setEnabled(not running)
+            self.start.setEnabled(not running)
+            self._name_button()
+
+    def _kind_changed(self, *_: object) -> None:
+        kind = self.kind.currentData()
+        self.about.setText(_KINDS[kind][1])
+        self.steps.setValue((FINE_TUNING if kind == "corrections" else TrainingSettings()).steps)
+        for control in (self.network, self.pretrained):
+            control.setEnabled(kind != "corrections")
+        self.backbone.setEnabled(kind == "labels")
+        self._name_button()
+
+    def _name_button(self) -> None:
+        bench = self._bench
+        saved = checkpoints(bench.study, self.kind.currentData()) if bench.has_case else {}
+        unfinished = not self._was_running and any(path.exists() for path in saved.values())
+        self.start.setText("Resume training" if unfinished else "Train")
+
+    def _lesson(self) -> Lesson:
+        bench, kind = self._bench, self.kind.currentData()
+        shared = {"steps": self.steps.value()}
+        pretrained = self.pretrained.isChecked()
+        settings, locator = FINE_TUNING, None
+        if kind != "corrections":
+            settings = TrainingSettings().with_network(None, self.network.currentData(), pretrained)
+        if kind == "labels":
+            locator = TrainingSettings.default("locator")
+            locator = locator.with_network(None, self.backbone.currentData(), pretrained).but(
+                **shared
+            )
+        name = self.name.text().strip() or f"My model {date.today()}"
+        own_case = bench.review.case.folder if kind == "corrections" else None
+        settings = settings.but(loss=self.loss.currentData(), **shared)
+        return Lesson(bench.study, kind, name, settings, locator, own_case)
+
+    def _train(self) -> None:
+        bench, review = self._bench, self._bench.review
+        review.absorb_painting()
+        lesson, worker = self._lesson(), Worker()
+        bench.on_close(worker.close)
+
+        def work(job: Job) -> list[Path]:
+            def on_message(message: object) -> None:
+                if isinstance(message, Reading):
+                    job.post(self.curve.add, message)
+                elif isinstance(message, tuple):
+                    job.progress(*message)
+
+            try:
+                review.wait_until_saved()
+                return worker.call(tasks.learn_lesson, lesson, on_message=on_message)
+            finally:
+                worker.close()
+
+        self.curve.readings.clear()
+        self.curve.show()
+        self.verdict.hide()
+        self.adopt.hide()
+        bench.jobs.start("train", work, self._finished, "Starting the training")
+
+    def _finished(self, paths: list[Path]) -> None:
+        self._trained = paths
+        description = read_description(paths[-1])
+        self.verdict.setText(verdict(description))
+        self.verdict.show()
+        self.adopt.show()
+        self._bench.models_changed.emit()
+        self._bench.say(f"{description.name} is trained. It is not in use yet: see the Train tab.")
+
+    def _adopt(self) -> None:
+        bench = self._bench
+        if self._trained[0].parent != bench.study.models_folder:
+            raise InputError("That model belongs to another study; open that study to use it.")
+        for path in self._trained:
+            use_model(bench.study, path)
+        self.adopt.hide()
+        bench.models_changed.emit()
+        self._finding.segment()

@@ -1,0 +1,218 @@
+"""What the parts of the panel share: the study, the open case, the jobs, and a line to speak in."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from napari import Viewer
+from qtpy.QtCore import QObject, Qt, Signal
+from qtpy.QtWidgets import QApplication
+
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.review.recent import read_recent
+from napari_oct_lesion.review.session import Review
+from napari_oct_lesion.review.worker import Worker
+from napari_oct_lesion.study.study import Study
+from napari_oct_lesion.ui.jobs import Jobs
+from napari_oct_lesion.ui.layers import Layers
+
+CASE_JOBS = ("segment", "locate", "accept", "propagate", "surfaces", "projection", "prepare")
+"""The jobs whose results belong to the open case. They end when it closes."""
+
+
+class Workbench(QObject):
+    """The parts never call each other; they change this, and listen to it."""
+
+    study_changed = Signal()
+    models_changed = Signal()
+    case_opened = Signal()
+    facts_changed = Signal()
+    bscans_changed = Signal(list)
+    moved = Signal(int)
+    located = Signal(int)
+    said = Signal(str, bool)
+
+    def __init__(self, viewer: Viewer) -> None:
+        super().__init__()
+        self.viewer = viewer
+        self.jobs = Jobs(self.complain)
+        # One thread does a B-scan nearly as fast as two, and leaves a core to the window.
+        self.worker = Worker(threads=1)
+        self.reviewer = read_recent().reviewer
+        self.position = 0
+        self.closed = False
+        self._study: Study | None = None
+        self._layers: Layers | None = None
+        self._on_close: list[Callable[[], object]] = []
+        self._placing = False
+        self._next_look = 0.0
+        self.listen(viewer.dims.events.point, self._follow_slider)
+
+    @property
+    def study(self) -> Study:
+        """Until the user picks one, the default study: a lone cube is saved like any other."""
+        self._study = self._study or Study.default()
+        return self._study
+
+    @property
+    def has_case(self) -> bool:
+        return self._layers is not None
+
+    @property
+    def layers(self) -> Layers:
+        if self._layers is None:
+            raise InputError("Open a scan first.")
+        return self._layers
+
+    @property
+    def review(self) -> Review:
+        return self.layers.review
+
+    def say(self, text: str) -> None:
+        self.said.emit(text, False)
+
+    def complain(self, text: str) -> None:
+        self.said.emit(text, True)
+
+    def guarded(self, action: Callable[[], object]) -> Callable[..., None]:
+        """An action for a button or key. Its refusal becomes the panel's message."""
+
+        def run(*_: object) -> None:
+            if self.closed:
+                return
+            self.say("")
+            try:
+                if self._layers is not None:
+                    self._layers.restore()
+                action()
+            except InputError as error:
+                self.complain(str(error))
+
+        return run
+
+    def bind(self, key: str, action: Callable[[], object]) -> None:
+        run = self.guarded(action)
+        self.viewer.bind_key(key, lambda viewer: run(), overwrite=True)
+        self.on_close(lambda: self.viewer.bind_key(key, None, overwrite=True))
+
+    def listen(self, event: Any, callback: Callable[[], object], **options: str) -> None:
+        """Connect to one of napari's events for as long as the panel lives."""
+
+        def forward(_: object) -> None:
+            callback()
+
+        event.connect(forward, **options)
+        self.on_close(lambda: event.disconnect(forward))
+
+    def on_close(self, tidy: Callable[[], object]) -> None:
+        self._on_close.append(tidy)
+
+    def set_study(self, study: Study) -> None:
+        if study != self._study:
+            self.leave_case()
+            self._study = study
+            self.models_changed.emit()
+        self.study_changed.emit()
+
+    def leave_case(self) -> None:
+        """If the case cannot be saved this raises, and it stays open."""
+        if self._layers is not None:
+            self._close_review()
+            self.viewer.dims.ndisplay = 2
+            layers, self._layers = self._layers, None
+            layers.remove()
+            self.case_opened.emit()
+
+    def enter_case(self, review: Review) -> None:
+        """Take over from the open case, which must be saved first."""
+        if self._layers is not None:
+            self._close_review()
+        self.viewer.dims.ndisplay = 2
+        review.reviewer = self.reviewer
+        review.on_change = self._bscans_changed
+        start = review.record.position
+        self.lay_out(review, len(review.mask) // 2 if start is None else start)
+        self.case_opened.emit()
+        self.study_changed.emit()
+
+    def lay_out(self, review: Review, position: int) -> None:
+        """Show a case, or show it again with another spacing or stretch."""
+        self._placing = True
+        try:
+            layers = self._layers
+            if layers is None or layers.in_mm != (review.cube.spacing is not None):
+                if layers is not None:  # napari cannot mix units, not even for a moment.
+                    layers.remove()
+                undo, redo = self.guarded(self.undo), self.guarded(self.redo)
+                self._layers = Layers(self.viewer, review, undo, redo)
+            elif layers.review is review:
+                layers.place()
+            else:
+                layers.show(review)
+            self.viewer.dims.set_axis_label((-3, -2, -1), ("B-scan", "Depth", "A-scan"))
+            self.layers.go_to(position)
+            self.viewer.fit_to_view()
+        finally:
+            self._placing = False
+        self.position = self.layers.position
+        self.facts_changed.emit()
+
+    def take_painting(self) -> None:
+        """Catch changes that came without an event, or after it. Never during a stroke."""
+        layers = self._layers
+        if layers is None or QApplication.mouseButtons() != Qt.MouseButton.NoButton:
+            return
+        if layers.may_be_painted or time.monotonic() > self._next_look:
+            layers.may_be_painted, self._next_look = False, time.monotonic() + 1
+            layers.review.absorb_painting()
+
+    def undo(self) -> None:
+        self._show_changed(self.review.undo(), "Undone", "Nothing to undo.")
+
+    def redo(self) -> None:
+        self._show_changed(self.review.redo(), "Redone", "Nothing to redo.")
+
+    def close(self) -> None:
+        """Stop all work. Edits that cannot be saved yet keep their lock, and are tried again."""
+        if self.closed:
+            return
+        self.closed = True
+        self.jobs.cancel_all()
+        self.worker.close()
+        for tidy in self._on_close:
+            with suppress(RuntimeError):  # The window's own parts may be gone already.
+                tidy()
+        if self._layers is not None:
+            self.review.on_change = lambda indices: None
+            with suppress(InputError):
+                self.review.close()
+
+    def _close_review(self) -> None:
+        self.review.close()
+        self.jobs.cancel(*CASE_JOBS)
+
+    def _show_changed(self, indices: list[int], done: str, nothing: str) -> None:
+        if indices and self.position not in indices:
+            self.layers.go_to(min(indices, key=lambda index: abs(index - self.position)))
+        self.say(f"{done} on {bscan_list(indices)}." if indices else nothing)
+
+    def _bscans_changed(self, indices: list[int]) -> None:
+        self.layers.redraw(indices)
+        self.bscans_changed.emit(indices)
+
+    def _follow_slider(self) -> None:
+        layers = self._layers
+        if layers is None or self._placing or layers.scan not in self.viewer.layers:
+            return
+        if layers.flat and layers.position != self.position:
+            self.position = layers.position
+            self.review.describe(position=self.position)
+            self.moved.emit(self.position)
+
+
+def bscan_list(indices: list[int]) -> str:
+    """ "B-scan 4", "B-scans 4, 6" or "12 B-scans"."""
+    if len(indices) > 4:
+        return f"{len(indices)} B-scans"
+    return f"B-scan{'s' * (len(indices) > 1)} {', '.join(map(str, indices))}"

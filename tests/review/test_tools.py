@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+from napari_oct_lesion import InputError, Lesion, simulate_cube
+from napari_oct_lesion.review import marks, propagate
+from napari_oct_lesion.review.doubt import doubtful
+from napari_oct_lesion.review.pockets import add_pocket, repaint_pocket
+from napari_oct_lesion.study.bscan import BScan, Patch
+
+
+def inside(mask, index):
+    return (index, *np.argwhere(mask[index]).mean(axis=0).astype(int))
+
+
+def test_a_click_removes_and_a_click_adds(review, truth, dice):
+    repaint_pocket(review, inside(truth, 5), 0, in_3d=False)
+    assert not review.mask[5].any()
+    assert np.array_equal(review.mask[4], truth[4])
+    add_pocket(review, inside(truth, 5), Lesion.SRF)
+    assert dice(review.mask[5], truth[5]) > 0.9
+    assert review.undo() == [5]
+    assert not review.mask[5].any()
+
+
+def test_a_click_in_the_vitreous_changes_nothing(review):
+    with pytest.raises(InputError, match="no new dark pocket"):
+        add_pocket(review, (5, 10, 100), Lesion.SRF)
+    with pytest.raises(InputError, match="inside an outline"):
+        repaint_pocket(review, (5, 10, 100), 0, in_3d=False)
+    assert review.undo() == []
+
+
+def test_retyping_in_3d_follows_one_pocket_and_spares_the_approved(review, truth):
+    marks.approve(review, [4])
+    assert repaint_pocket(review, inside(truth, 5), Lesion.PED, in_3d=True) == [4]
+    assert [review.mask[index].max() for index in (3, 4, 5, 6, 9)] == [3, 2, 3, 3, 2]
+    assert [review.bscans[index].record.is_truth for index in (5, 6)] == [True, False]
+    review.undo()
+    assert np.array_equal(review.mask, truth)
+
+
+@pytest.fixture(scope="module")
+def shaky():
+    """A dense cube in which the eye jumps between B-scans."""
+    cube, mask = simulate_cube((48, 384, 256))
+    for index in range(0, 48, 2):
+        cube.data[index], mask[index] = (np.roll(a[index], 9, axis=0) for a in (cube.data, mask))
+    return cube, mask
+
+
+def settled(mask, *indices):
+    return [
+        BScan(Patch.of(bscan)).but(status="approved") if index in indices else BScan()
+        for index, bscan in enumerate(mask)
+    ]
+
+
+def test_carrying_follows_the_pocket_and_stops_at_her_work(shaky, dice):
+    cube, mask = shaky
+    patches = propagate.carried(cube, settled(mask, 17, 19), 17, reach=3)
+    assert sorted(patches) == [14, 15, 16, 18]
+    for index, patch in patches.items():
+        assert dice(patch.paste(0 * mask[0]), mask[index]) > 0.85
+
+
+@pytest.mark.parametrize("lesion", [Lesion.SRF, Lesion.CNV])
+def test_filling_in(shaky, dice, lesion):
+    cube, mask = shaky[0], (shaky[1] > 0) * np.uint8(lesion)
+    patches = propagate.filled_in(cube, settled(mask, 15, 21), 18)
+    assert sorted(patches) == [16, 17, 18, 19, 20]
+    for index, patch in patches.items():
+        assert dice(patch.paste(0 * mask[0]) == lesion, mask[index]) > 0.8
+    with pytest.raises(InputError, match="each side"):
+        propagate.filled_in(cube, settled(mask, 15), 18)
+
+
+def test_carried_outlines_are_one_undo_step_and_yield_to_newer_work(review, truth):
+    marks.approve(review, [5])
+    patches = propagate.carried(review.cube, review.bscans, 5, reach=2)
+    marks.approve(review, [6])
+    propagate.commit_patches(review, patches, "carried")
+    assert np.array_equal(review.mask[6], truth[6])
+    assert review.undo() == [3, 4, 7]
+
+
+def test_the_odd_bscan_and_the_uncertain_one_are_doubted(shaky, as_result):
+    bscans = [as_result(bscan) for bscan in shaky[1]]
+    bscans[18] = as_result(0 * shaky[1][0])
+    bscans[3] = bscans[3].but(uncertainty=0.01)
+    assert doubtful(bscans, shaky[1].shape)[:2] == [18, 3]
+    bscans[18] = bscans[18].but(status="approved")
+    assert 18 not in doubtful(bscans, shaky[1].shape)

@@ -1,0 +1,99 @@
+import napari
+import numpy as np
+import pytest
+from qtpy.QtCore import QPoint, Qt
+from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QAbstractButton
+
+from napari_oct_lesion.ui import dialogs
+from napari_oct_lesion.ui.launch import dock_panel
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+class User:
+    """Works a real window through Qt's mouse and key events. Only the file dialogs are faked."""
+
+    def __init__(self, qtbot, monkeypatch):
+        self.qtbot, self.monkeypatch = qtbot, monkeypatch
+        self.viewer = napari.Viewer()
+        self.dock()
+        self.window = self.panel.window()
+        self.window.setGeometry(0, 0, 1366, 700)
+        self.qt_viewer = self.viewer.window._qt_viewer
+        self.canvas = self.qt_viewer.canvas.native
+        self.wait()
+
+    def dock(self):
+        self.panel = dock_panel(self.viewer)
+        self.bench = self.panel.bench
+
+    @property
+    def review(self):
+        return self.bench.review
+
+    @property
+    def message(self):
+        return self.panel.footer.message.text()
+
+    def wait(self):
+        self.qtbot.wait(60)
+        self.qtbot.waitUntil(lambda: self.bench.jobs.is_idle, timeout=240_000)
+
+    def press(self, name, answer=None, wait=True):
+        for dialog in ("ask_files", "ask_folder", "ask_new_file", "confirm"):
+            self.monkeypatch.setattr(dialogs, dialog, lambda *_: answer)
+        control = self.panel.findChild(QAbstractButton, name)
+        for index in range(self.panel.tabs.count()):
+            if self.panel.tabs.widget(index).isAncestorOf(control):
+                self.panel.tabs.setCurrentIndex(index)
+        assert control.isEnabled()
+        QTest.mouseClick(control, LEFT)
+        if wait:
+            self.wait()
+
+    def key(self, key, modifier=Qt.KeyboardModifier.NoModifier):
+        QTest.keyClick(self.canvas, key, modifier)
+        self.wait()
+
+    def type(self, field, text):
+        field.selectAll()
+        QTest.keyClicks(field, text)
+        QTest.keyClick(field, Qt.Key.Key_Return)
+
+    def go_to(self, index):
+        strip = self.panel.navigation.strip
+        x = (index + 0.5) / len(self.review.mask) * strip.width()
+        QTest.mouseClick(strip, LEFT, pos=QPoint(int(x), 10))
+        assert self.bench.position == index
+
+    def on_canvas(self, row, column):
+        camera = self.viewer.scene.camera
+        world = np.multiply((row, column), self.bench.layers.scan.scale[1:])
+        y, x = (world - camera.center[1:]) * camera.zoom
+        return QPoint(round(x + self.canvas.width() / 2), round(y + self.canvas.height() / 2))
+
+    def drag(self, start, end=None):
+        QTest.mousePress(self.canvas, LEFT, pos=self.on_canvas(*start))
+        if end:
+            self.qtbot.wait(30)
+            QTest.mouseMove(self.canvas, self.on_canvas(*end))
+        QTest.mouseRelease(self.canvas, LEFT, pos=self.on_canvas(*(end or start)))
+        self.wait()
+
+
+@pytest.fixture
+def user(qtbot, monkeypatch):
+    user = User(qtbot, monkeypatch)
+    yield user
+    if not user.bench.closed:
+        user.viewer.close()
+    assert user.bench.closed
+
+
+@pytest.fixture
+def opened(user, tmp_path, write_cube):
+    """The true mask of a cube that is open and segmented."""
+    cube, truth = write_cube(tmp_path / "a.tif")
+    user.press("Scan…", [cube.source])
+    return truth

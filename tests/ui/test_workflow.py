@@ -1,0 +1,159 @@
+import csv
+
+import numpy as np
+import pytest
+import tifffile
+import trimesh
+from qtpy.QtCore import Qt
+
+from napari_oct_lesion.study.study import Study
+
+CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
+
+
+def centre(mask):
+    return np.argwhere(mask).mean(axis=0)
+
+
+def exported(folder):
+    with (folder / "measurements.csv").open() as file:
+        return {row["name"]: row for row in csv.DictReader(file)}
+
+
+def test_from_open_to_export(user, opened, tmp_path, dice):
+    source = (tmp_path / "a.tif").read_bytes()
+    user.press("Locate")
+    user.go_to(5)
+    layers, find = user.bench.layers, user.panel.find_tab
+    assert (find.refinement.threshold, find.refinement.iterations) == (0.6, 300)
+    assert layers.heat.data[5].max() > 200
+    find.threshold.setValue(95)
+    areas = []
+    for iterations in (0, 10, 300):
+        find.iterations.setValue(iterations)
+        areas.append(layers.preview.data.sum())
+    assert 0 < areas[0] < areas[1] < areas[2]
+    preview = layers.preview.data.copy()
+    user.press("Accept B-scan")
+    assert np.array_equal(user.review.mask[5], 2 * preview)
+
+    user.go_to(4)
+    user.press("Brush")
+    user.drag((60, 40), (60, 90))
+    painted = user.review.mask[4].copy()
+    assert (painted[60, 42:88] == 2).all()
+    user.press("Accept cube")
+    assert user.review.bscans[6].record.tool == "level set"
+    user.press("Segment")
+    assert user.review.bscans[6].record.tool == "segmenter"
+
+    user.press("3D on / off")
+    assert not layers.scan.visible
+    vertices = user.viewer.layers["SRF surface"].data[0]
+    corners = np.argwhere(user.review.mask).max(axis=0) * np.divide(user.review.cube.spacing, 1000)
+    assert vertices.max(axis=0) == pytest.approx(corners, abs=0.3)
+    user.press("Save surface…", tmp_path / "a.stl")
+    assert trimesh.load(tmp_path / "a.stl").is_watertight
+    user.press("3D on / off")
+    assert (user.bench.position, layers.scan.visible) == (4, True)
+
+    user.press("Export mask and volume…", tmp_path / "out")
+    mask = tifffile.imread(tmp_path / "out" / "a_mask.tif")
+    assert np.array_equal(mask[4], painted)
+    assert np.array_equal(mask[5], 2 * preview)
+    assert dice(mask[6:], opened[6:]) > 0.85
+    volume = float(exported(tmp_path / "out")["a"]["srf_nl"])
+    assert volume == pytest.approx((mask == 2).sum() * 6 * 2 * 6 * 1000 / mask.size, rel=1e-4)
+    assert user.panel.header.volume.text() == f"SRF {volume:.1f} nL"
+    assert (tmp_path / "a.tif").read_bytes() == source
+
+
+def test_three_cases_through_review_training_and_export(user, tmp_path, write_cube, dice):
+    truths = [write_cube(tmp_path / "scans" / f"eye{n}.tif", n)[1] for n in range(3)]
+    user.press("Study…", tmp_path / "study")
+    user.press("Folder…", tmp_path / "scans")
+    user.key("9")
+    assert user.message == "This is the first case."
+    reviewed = []
+    for number, truth in enumerate(truths):
+        assert user.review.record.name == f"eye{number}"
+        user.key("z", CONTROL)
+        assert user.message == "Nothing to undo."
+        user.type(user.panel.open_tab.form.patient, f"P{number}")
+        user.go_to(0)
+        user.key("n")
+        user.go_to(1)
+        user.key("n", SHIFT)
+        user.go_to(5)
+        user.key("w")
+        user.drag(centre(truth[5]))
+        assert not user.review.mask[5].any()
+        user.key("q")
+        user.drag(centre(truth[5]))
+        assert dice(user.review.mask[5], truth[5]) > 0.9
+        user.key("k")
+        assert user.review.bscans[6].record.tool == "carried"
+        user.key("a")
+        assert (user.bench.position, user.review.bscans[5].record.status) == (6, "approved")
+        reviewed.append(user.review.mask[5].copy())
+        user.key("0")
+    assert [record.progress for record in user.bench.study.cases().values()] == ["in review"] * 3
+
+    train = user.panel.train_tab
+    train.steps.setValue(20)
+    user.type(train.name, "Mine")
+    user.press("Train")
+    assert len(train.curve.readings) == 20
+    assert "On 1 held-out patient" in train.verdict.text()
+    assert "(Dice)" in train.verdict.text()
+    assert Study.at(tmp_path / "study").read_record().segmenter is None
+    user.press("Use the new model")
+    assert user.review.bscans[9].record.model == "Mine"
+
+    for number in (2, 1, 0):
+        user.press("Export mask and volume…", tmp_path / "out")
+        mask = tifffile.imread(tmp_path / "out" / f"eye{number}_mask.tif")
+        assert np.array_equal(mask[5], reviewed[number])
+        user.key("9")
+    assert [row["bscans_approved"] for row in exported(tmp_path / "out").values()] == ["1"] * 3
+
+
+def test_undo_shows_its_bscan_whichever_layer_is_selected(user, opened):
+    for layer in (user.bench.layers.mask, user.bench.layers.scan):
+        user.go_to(5)
+        user.key("n")
+        user.go_to(0)
+        user.viewer.layers.selection.active = layer
+        user.key("z", CONTROL)
+        assert user.bench.position == 5
+        assert user.review.mask[5].any()
+    user.key("z", CONTROL | SHIFT)
+    assert not user.review.mask[5].any()
+
+
+def test_spacing_and_eye_can_be_entered(user, tmp_path, write_cube):
+    write_cube(tmp_path / "a.tif", with_spacing=False)
+    user.press("Scan…", [tmp_path / "a.tif"])
+    header, form = user.panel.header, user.panel.open_tab.form
+    assert header.facts.text() == "Eye unknown · Spacing unknown"
+    assert "nL" not in header.volume.text()
+    user.key("n")
+    for field, typed in zip(form.spacing, ("100", "2,5", "0.04"), strict=True):
+        user.type(field, typed)
+    assert "in µm" in user.message
+    user.type(form.spacing[2], "40")
+    user.qtbot.keyClick(form.eye, Qt.Key.Key_End)
+    assert (user.review.cube.spacing, user.review.cube.eye) == ((100, 2.5, 40), "OS")
+    assert header.volume.text() == f"SRF {(user.review.mask == 2).sum() / 100:.1f} nL"
+    user.key("z", CONTROL)
+    assert user.review.mask[6].any()
+
+
+def test_it_fits_a_small_screen(user, opened):
+    for index in range(user.panel.tabs.count()):
+        user.panel.tabs.setCurrentIndex(index)
+        user.wait()
+        area = user.panel.tabs.widget(index)
+        assert area.widget().width() <= area.viewport().width()
+    assert user.window.width() <= 1366
+    assert user.window.height() <= 700
