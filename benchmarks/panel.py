@@ -12,7 +12,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import napari
 import numpy as np
 import psutil
 import tifffile
@@ -21,13 +20,12 @@ from qtpy.QtWidgets import QAbstractButton, QApplication
 
 from napari_oct_lesion import simulate_cube
 from napari_oct_lesion.ui import dialogs
-from napari_oct_lesion.ui.launch import dock_panel
+from napari_oct_lesion.ui.launch import open_window
 
 
 class Bench:
     def __init__(self) -> None:
-        self.viewer = napari.Viewer()
-        self.panel = dock_panel(self.viewer)
+        self.viewer, self.panel = open_window()
         self.panel.window().resize(1366, 700)
         self.bench = self.panel.bench
         self.run(lambda: None)
@@ -118,6 +116,8 @@ def main(folder: Path, cases: int) -> None:
     user.job("3D on", lambda: user.press("3D on / off"))
     turn = user.answer(lambda repeat: setattr(user.viewer.scene.camera, "angles", (repeat, 30, 60)))
     user.job("3D off", lambda: user.press("3D on / off"))
+    user.job("3D on again", lambda: user.press("3D on / off"))
+    user.job("3D off again", lambda: user.press("3D on / off"))
     user.panel.train_tab.steps.setValue(100)
     user.job("Train")
     print(f"\nA frame of the turning 3D view: {turn * 1e3:.0f} ms\n")
@@ -129,9 +129,8 @@ def main(folder: Path, cases: int) -> None:
         stalls.append(user.run(lambda: user.press("Next case"))[1])
         process = psutil.Process()
         memory.append(sum(p.memory_info().rss for p in (process, *process.children())) / 1e6)
-    print(
-        f"\nNext case, longest stall: median {np.median(stalls) * 1e3:.0f} ms, most {max(stalls) * 1e3:.0f} ms"
-    )
+    median, most = np.percentile(stalls, [50, 100]) * 1e3
+    print(f"\nNext case, longest stall: median {median:.0f} ms, most {most:.0f} ms")
     print("Memory of window and worker after each case, MB:", *(f"{size:.0f}" for size in memory))
     user.viewer.close()
 

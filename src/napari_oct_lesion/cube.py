@@ -1,10 +1,12 @@
 """The types that every part shares. Axes are (B-scan, depth, A-scan), vitreous at the top."""
 
+import hashlib
 import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -106,6 +108,13 @@ class Cube:
     def pixel_um(self) -> tuple[float, float] | None:
         """The (depth, A-scan) size of a B-scan's pixel."""
         return None if self.spacing is None else (self.spacing.depth, self.spacing.ascan)
+
+    @cached_property
+    def checksum(self) -> str:
+        """Of the pixels, so it survives renaming, and covers a folder as it does a file."""
+        digest = hashlib.sha256(f"{self.data.shape} {self.data.dtype.str}".encode())
+        digest.update(np.ascontiguousarray(self.data).data)
+        return digest.hexdigest()
 
     def with_entered(self, spacing: Spacing | None = None, eye: Eye | None = None) -> Self:
         """The same scan, with what the user supplied in place of what the file says."""

@@ -6,6 +6,9 @@ import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+from platformdirs import user_cache_path
+
 from napari_oct_lesion.cube import Cube, Lesion, Mask
 from napari_oct_lesion.errors import InputError, reading
 from napari_oct_lesion.files import replacing
@@ -33,6 +36,12 @@ def export_mask(folder: Path, cube: Cube, mask: Mask, provenance: Provenance) ->
     Only an earlier export of the same source is replaced, and a reviewed one only by a reviewed
     one. In every other case the name gets a number.
     """
+    # Two commands may share the folder. The lock lies elsewhere, to leave only results in it.
+    with FileLock(user_cache_path("napari-oct-lesion", ensure_exists=True) / "export.lock"):
+        return _export(folder, cube, mask, provenance)
+
+
+def _export(folder: Path, cube: Cube, mask: Mask, provenance: Provenance) -> Path:
     rows = read_table(folder)
     source = _as_text(str(cube.source.resolve()) if cube.source else cube.name)
     reviewed = provenance.corrected + provenance.approved > 0

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from napari_oct_lesion.cube import Cube
 from napari_oct_lesion.errors import InputError, reading
@@ -160,9 +161,11 @@ def _labels_in(row: dict[str, str], path: Path, where: str) -> list[Label]:
         if row.get(name) == "":
             raise InputError(f"{where}: the {name} is empty.")
     source = path.parent / row["file"].replace("\\", "/")
+    if not source.exists():  # macOS spells an accent as two characters.
+        source = Path(normalize("NFC", str(source)))
     if not source.exists():
         raise InputError(f"{where}: {source} does not exist.")
-    patient = row.get("patient", str(source)).casefold()
+    patient = normalize("NFKC", row.get("patient", str(source))).casefold()
     if not row.get("bscan"):
         return [Label(source, None, has_lesion, patient)]
     span = re.fullmatch(r"(\d{1,5})(?:[.,]0)?(?:\s*[-\u2013]\s*(\d{1,5}))?", row["bscan"])

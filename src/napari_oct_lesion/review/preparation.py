@@ -6,14 +6,41 @@ from pathlib import Path
 from typing import TypeVar
 
 from napari_oct_lesion.cube import Cube, Pixels
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.io.read import find_cubes, read_cube
 from napari_oct_lesion.jobs import Progress, tracked
 from napari_oct_lesion.review import tasks
 from napari_oct_lesion.review.session import Review
 from napari_oct_lesion.review.worker import Worker
 from napari_oct_lesion.study.bscan import BScan
 from napari_oct_lesion.study.case import Case
+from napari_oct_lesion.study.study import Study
 
 T = TypeVar("T")
+
+
+def add_scans(
+    study: Study, paths: Iterable[Path], on_first: Callable[[Case, Cube], None], progress: Progress
+) -> list[str]:
+    """Add every cube at these paths. Returns a sentence for each that needs the user's eye."""
+    sources = [source for path in paths for source in find_cubes(path)]
+    problems: list[str] = []
+    added: dict[Case, Path] = {}
+    for source in tracked(sources, "Adding scans", progress):
+        try:
+            cube = read_cube(source)
+            if twin := added.get(study.case_of(cube)):
+                raise InputError(f"{source} is left out: it has the same pixels as {twin.name}.")
+            case = study.add(cube)
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        if len(study.cases_from(source)) > 1:
+            problems.append(f"{source} has changed: it is a new case, and the earlier one is kept.")
+        if not added:
+            on_first(case, cube)
+        added[case] = source
+    return problems
 
 
 def nearest_first(

@@ -80,7 +80,10 @@ class Worker:
             process.wait()
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        limit = {"OMP_NUM_THREADS": str(self._threads)} if self._threads else {}
+        # Threads that spin while they wait for each other crawl as soon as one core is taken.
+        limit = {"OMP_WAIT_POLICY": "PASSIVE"}
+        if self._threads:
+            limit["OMP_NUM_THREADS"] = str(self._threads)
         return subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
@@ -99,7 +102,7 @@ def _serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What libraries print must not land among the replies.
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(3)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     orphaned = threading.Event()
 

@@ -55,6 +55,7 @@ class Autosave:
             except Exception as error:
                 with self._changed:
                     self.error = str(error)
+                    self._waiting[key] = self._waiting.pop(key)  # Lets the other files go first.
                     self._changed.notify_all()
                     self._changed.wait(RETRY_SECONDS)
             else:

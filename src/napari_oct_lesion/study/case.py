@@ -1,6 +1,5 @@
 """One cube in a study: what is known about it, and its saved B-scans."""
 
-import hashlib
 import os
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +7,6 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import field_validator
 
@@ -55,13 +53,6 @@ class CaseRecord(Record, frozen=True):
         if self.approved == self.shape[0]:
             return "approved"
         return "in review" if self.approved or self.corrected else "new"
-
-
-def checksum_of(cube: Cube) -> str:
-    """Of the pixels, so it survives renaming and moving, and covers a folder as it does a file."""
-    digest = hashlib.sha256(f"{cube.data.shape} {cube.data.dtype.str}".encode())
-    digest.update(np.ascontiguousarray(cube.data).data)
-    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -113,7 +104,7 @@ class Case:
         problem = f"is no longer at {record.source}"
         for place in dict.fromkeys(place.resolve() for place in places if place.exists()):
             cube = read_cube(place, progress)
-            if checksum_of(cube) == record.checksum:
+            if cube.checksum == record.checksum:
                 return cube
             problem = f"at {place} has changed since it was added"
         raise SourceError(

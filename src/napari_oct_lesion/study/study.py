@@ -13,7 +13,7 @@ from napari_oct_lesion.errors import InputError, reading
 from napari_oct_lesion.inference.description import BUNDLED
 from napari_oct_lesion.networks.names import Role
 from napari_oct_lesion.records import Record, read_record, write_record
-from napari_oct_lesion.study.case import Case, CaseRecord, checksum_of
+from napari_oct_lesion.study.case import Case, CaseRecord
 
 _RECORD_NAME = "study.json"
 
@@ -80,20 +80,24 @@ class Study:
         order = natsorted(records, key=lambda case: (getattr(records[case], "name", ""), str(case)))
         return {case: records[case] for case in order}
 
-    def add(self, cube: Cube, held: Case | None = None) -> Case:
-        """The case of this scan. A scan that is known by its pixels is found again, not doubled.
+    def case_of(self, cube: Cube) -> Case:
+        return self.case(cube.checksum[:16])
 
-        `held` is a case whose lock the caller has; its record is left to the caller.
-        """
+    def add(self, cube: Cube) -> Case:
+        """The case of this scan. One that is known by its pixels is found again, not doubled."""
         assert cube.source is not None
-        checksum = checksum_of(cube)
-        case = self.case(checksum[:16])
-        fields = case.source_fields(cube.source) | {"eye_in_source": cube.eye}
-        if case == held or (case.exists() and case.read_record().source == fields["source"]):
+        case = self.case_of(cube)
+        fields = case.source_fields(cube.source) | {"name": cube.name, "eye_in_source": cube.eye}
+        if case.exists() and case.read_record().source == fields["source"]:
             return case
-        lock = case.lock()
         try:
-            new = {"name": cube.name, "checksum": checksum, "shape": cube.data.shape}
+            lock = case.lock()
+        except InputError:
+            if case.exists():  # It is open, so its scan has been found.
+                return case
+            raise
+        try:
+            new = {"checksum": cube.checksum, "shape": cube.data.shape}
             known = case.read_record().model_dump() if case.exists() else new
             case.write_record(CaseRecord.model_validate(known | fields))
         finally:

@@ -46,6 +46,8 @@ class CaseForm(QWidget):
             }
         )
         column(fields, parent=self)
+        for field in self.findChildren(QLineEdit):
+            field.returnPressed.connect(bench.typed)
         bench.case_opened.connect(self._fill)
         self.setEnabled(False)
 

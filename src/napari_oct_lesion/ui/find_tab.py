@@ -132,20 +132,13 @@ class FindTab(QWidget):
     def _show_overlays(self, shown: bool) -> None:
         """Heat and preview would be in the way on the other tabs."""
         if self._bench.has_case and not self._bench.closed:
-            layers = self._bench.layers
-            if layers.heat is not None:
-                layers.heat.visible = shown and layers.flat
+            self._bench.layers.show_heat(shown and bool(self._finding.locations))
             self._set_previewing(False)
 
     def _locate(self) -> None:
         self._finding.locate()
         self._previewing = True
-        self._show_heat()
-
-    def _show_heat(self) -> None:
-        layers = self._bench.layers
-        if layers.heat is not None and layers.flat and not layers.heat.visible:
-            layers.heat.visible = True
+        self._bench.layers.show_heat(True)
 
     def _segment(self) -> None:
         self._set_previewing(False)

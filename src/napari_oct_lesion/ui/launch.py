@@ -1,5 +1,6 @@
 """Starting napari with the panel docked."""
 
+import gc
 from pathlib import Path
 
 import napari
@@ -15,9 +16,15 @@ def dock_panel(viewer: napari.Viewer) -> Panel:
     return panel
 
 
-def launch(path: Path | None) -> None:
+def open_window() -> tuple[napari.Viewer, Panel]:
     viewer = napari.Viewer(title="OCT Lesion")
     panel = dock_panel(viewer)
+    gc.freeze()  # Or each full garbage collection walks all of napari, and the window stutters.
+    return viewer, panel
+
+
+def launch(path: Path | None) -> None:
+    _, panel = open_window()
     panel.open(path)
     if window := panel.window():
         window.showMaximized()

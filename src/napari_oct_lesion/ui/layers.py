@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from napari import Viewer
-from napari.layers import Image, Labels, Layer
+from napari.layers import Image, Labels, Layer, Surface
 from napari.utils import Colormap, DirectLabelColormap
 
 from napari_oct_lesion.cube import LESION_COLOURS, Lesion, Mask, Region
@@ -17,16 +17,22 @@ _HEAT = Colormap([(1, 0, 0, 0), (1, 0.1, 0, 0.55), (1, 0.55, 0, 0.8), (1, 1, 0.2
 _PREVIEW_COLOUR = (255, 255, 255)
 
 
-def _colours(colours: dict[Any, tuple[int, int, int]]) -> DirectLabelColormap:
+def _labels(data: Mask, colours: dict[Any, tuple[int, int, int]], **options: object) -> Labels:
     table = {int(value): np.divide([*colour, 255], 255) for value, colour in colours.items()}
-    return DirectLabelColormap(color_dict=table | {None: np.ones(4), 0: np.zeros(4)})
+    colormap = DirectLabelColormap(color_dict=table | {None: np.ones(4), 0: np.zeros(4)})
+    return Labels(data, colormap=colormap, opacity=1, **options)
+
+
+def warm_up_napari() -> None:
+    """napari compiles for a second at its first labels layer. This may run on any thread."""
+    _labels(np.zeros((2, 4, 4), np.uint8), LESION_COLOURS, units=("mm",) * 3).contour = 1
 
 
 class Layers:
-    """The scan, its mask, and on demand the heatmap and the sliders' preview.
+    """The scan, its heatmap and mask, the sliders' preview, and the 3D view's surfaces.
 
-    They are reused from case to case, since napari takes far longer to make a layer than to
-    refill one. napari's own undo history would then write one cube's pixels into the next, so
+    They are reused from case to case, since napari takes far longer to add or remove a layer than
+    to refill one. napari's own undo history would then write one cube's pixels into the next, so
     the mask's `undo` and `redo` are the review's.
     """
 
@@ -39,48 +45,52 @@ class Layers:
         self.flat = True
         self.may_be_painted = False
         self.in_mm = review.cube.spacing is not None
-        place = placement(review.cube, self.stretched)
-        self.scan = Image(
-            review.cube.data, rgb=False, contrast_limits=(0, 1), interpolation2d="linear", **place
+        units = placement(review.cube, self.stretched)["units"]
+        blank = np.zeros((len(review.mask), 2, 2), np.uint8)
+        image = {"rgb": False, "interpolation2d": "linear", "units": units, "visible": False}
+        self.scan = Image(blank, contrast_limits=(0, 1), **image)
+        self.heat = Image(
+            blank, name="Heatmap", colormap=_HEAT, contrast_limits=(0, 255), opacity=0.6, **image
         )
-        self.mask = Labels(
-            review.mask, name="Lesions", opacity=1, colormap=_colours(LESION_COLOURS), **place
-        )
+        self.mask = _labels(blank, LESION_COLOURS, name="Lesions", units=units, visible=False)
+        self.preview = _labels(blank[0], {1: _PREVIEW_COLOUR}, name="Preview", units=units[1:])
+        self.all: list[Layer] = [self.scan, self.heat, self.mask, self.preview]
+        self.surfaces: dict[str, Surface] = {}
         self.mask.undo, self.mask.redo = undo, redo
         self.mask.selected_label = int(Lesion.SRF)
         self.mask.events.paint.connect(self._painted)
         self.mask.events.data.connect(self._data_replaced)
-        self.heat: Image | None = None
-        self.preview: Labels | None = None
-        self.show(review)
+        self.fill(review)
 
-    @property
-    def all(self) -> list[Layer]:
-        layers = (self.scan, self.heat, self.mask, self.preview)
-        return [layer for layer in layers if layer is not None]
-
-    def show(self, review: Review) -> None:
-        """Fill the layers with a case."""
+    def fill(self, review: Review) -> None:
+        """Put a case in the layers. They are left hidden, which spares redrawing each change."""
         self.review = review
-        self._remove(self.heat, self.preview)
-        self.heat = self.preview = None
-        cube = review.cube
-        _, rows, columns = cube.data.shape
-        sample = cube.data[:: -(-len(cube.data) // 8), ::4, ::4]
-        low, high = np.percentile(sample, [5, 99.9])
+        self.hide()
+        cube, shape = review.cube, review.cube.data.shape
+        sample = cube.data[:: -(-shape[0] // 8), ::4, ::4]
+        low, high = map(float, np.percentile(sample, [5, 99.9]))
+        high = high if high > low else low + 1
+        resized = self.mask.data.shape != shape
         self.scan.data, self.mask.data = cube.data, review.mask
+        self.heat.data = np.zeros((shape[0], *self.heat.data.shape[1:]), np.uint8)
         self.scan.name = cube.name
-        self.scan.contrast_limits_range = (
-            float(sample.min()),
-            max(float(sample.max()), low + 1e-6),
-        )
-        self.scan.contrast_limits = (float(low), max(float(high), low + 1e-6))
-        self.mask.contour = max(round(rows / 256), 1)
-        self.mask.brush_size = max(round(max(rows, columns) / 40), 3)
-        self.mask.editable = True
+        self.scan.contrast_limits_range = (float(sample.min()), max(float(sample.max()), high))
+        self.scan.contrast_limits = (low, high)
+        if resized:
+            self.preview.data = np.zeros(shape[1:], np.uint8)
+            self.preview.editable = False
+            self.mask.contour = self.preview.contour = max(round(shape[1] / 256), 1)
+            self.mask.brush_size = max(round(max(shape[1:]) / 40), 3)
         self.place()
         self.restore()
-        self.mask.visible = self.flat
+
+    def hide(self) -> None:
+        for layer in self.all:
+            _set_visible(layer, False)
+
+    def reveal(self) -> None:
+        for layer in (self.scan, self.mask):
+            _set_visible(layer, self.flat)
 
     def place(self) -> None:
         """Apply the spacing. In 3D it is always the true one."""
@@ -110,7 +120,9 @@ class Layers:
             self.viewer.layers.selection.active = self.mask
 
     def remove(self) -> None:
-        self._remove(*self.all)
+        for layer in (*self.surfaces.values(), *self.all[::-1]):
+            if layer in self.viewer.layers:
+                self.viewer.layers.remove(layer)
 
     @property
     def position(self) -> int:
@@ -130,52 +142,22 @@ class Layers:
             self.mask.refresh(extent=False, thumbnail=False)
 
     def set_heat(self, index: int, heat: Mask) -> None:
-        if self.heat is None or self.heat.data.shape[1:] != heat.shape:
-            self._remove(self.heat)
-            data = np.zeros((len(self.review.mask), *heat.shape), np.uint8)
-            self.heat = Image(
-                data,
-                name="Heatmap",
-                rgb=False,
-                colormap=_HEAT,
-                contrast_limits=(0, 255),
-                opacity=0.6,
-                interpolation2d="linear",
-                units=self.scan.units,
-                visible=self.flat,
-            )
+        if self.heat.data.shape[1:] != heat.shape:
+            self.heat.data = np.zeros((len(self.review.mask), *heat.shape), np.uint8)
             self.place()
-            self.restore()
         self.heat.data[index] = heat
         if index == self.position:
             self.heat.refresh(extent=False, thumbnail=False)
 
+    def show_heat(self, shown: bool) -> None:
+        _set_visible(self.heat, shown and self.flat)
+
     def set_preview(self, outline: Region | None) -> None:
         """Show what the sliders give, apart from the mask. None hides it."""
-        if outline is None:
-            if self.preview is not None and self.preview.visible:
-                self.preview.visible = False
-            return
-        if self.preview is None:
-            data = np.zeros(outline.shape, np.uint8)
-            colours = _colours({1: _PREVIEW_COLOUR})
-            self.preview = Labels(
-                data, name="Preview", opacity=1, colormap=colours, units=self.scan.units[1:]
-            )
-            self.preview.contour = self.mask.contour
-            self.preview.editable = False
-            self.place()
-            self.restore()
-        self.preview.data[:] = outline
-        if self.preview.visible:
+        if outline is not None:
+            self.preview.data[:] = outline
             self.preview.refresh(extent=False, thumbnail=False)
-        else:
-            self.preview.visible = True
-
-    def _remove(self, *layers: Layer | None) -> None:
-        for layer in layers:
-            if layer is not None and layer in self.viewer.layers:
-                self.viewer.layers.remove(layer)
+        _set_visible(self.preview, outline is not None)
 
     def _painted(self) -> None:
         self.review.absorb_painting()
@@ -189,3 +171,8 @@ class Layers:
                 mask[:] = data
             self.mask.data = mask
             self.review.absorb_painting()
+
+
+def _set_visible(layer: Layer, visible: bool) -> None:
+    if layer.visible != visible:  # napari redraws even when nothing changes.
+        layer.visible = visible

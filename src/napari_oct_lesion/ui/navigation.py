@@ -76,6 +76,12 @@ class Navigation(QWidget):
             bench.viewer.dims.ndisplay = 2
             bench.layers.mask.visible = True
             raise InputError("The outline was not in sight. Look at it, then approve.")
+        preview = bench.layers.preview
+        if preview.visible and ((preview.data > 0) != (review.mask[bench.position] > 0)).any():
+            bench.layers.set_preview(None)
+            raise InputError(
+                "The white outline was only a preview. R accepts it; A approves the coloured one."
+            )
         marks.approve(review, [bench.position])
         waiting = [i for i, bscan in enumerate(review.bscans) if bscan.record.status != "approved"]
         if waiting:

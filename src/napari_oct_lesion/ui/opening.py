@@ -1,14 +1,13 @@
 """Opening scans, studies and cases, and reading the next case ahead."""
 
+from functools import partial
 from pathlib import Path
 
 from napari.layers import Image
 
 from napari_oct_lesion.cube import Cube
 from napari_oct_lesion.errors import InputError
-from napari_oct_lesion.io.read import find_cubes, read_cube
-from napari_oct_lesion.jobs import tracked
-from napari_oct_lesion.review.preparation import Prepared
+from napari_oct_lesion.review.preparation import Prepared, add_scans
 from napari_oct_lesion.review.recent import read_recent, remember
 from napari_oct_lesion.review.sample import sample_path
 from napari_oct_lesion.review.session import Review
@@ -17,6 +16,7 @@ from napari_oct_lesion.study.case import Case, CaseRecord
 from napari_oct_lesion.study.study import Study, home
 from napari_oct_lesion.ui.hooks import READ_FROM
 from napari_oct_lesion.ui.jobs import Job
+from napari_oct_lesion.ui.layers import warm_up_napari
 from napari_oct_lesion.ui.workbench import Workbench
 
 
@@ -77,6 +77,8 @@ class Opening:
 
         def work(job: Job) -> Review:
             review = ahead.open(model)
+            if not leaving:
+                warm_up_napari()
             if leaving:
                 leaving.wait_until_saved()
             study.update(last_case=case.folder.name)
@@ -149,36 +151,16 @@ class Opening:
     def _add(self, paths: list[Path]) -> None:
         """Opens the first cube while the others are still being added. No paths: the sample."""
         bench, study = self._bench, self._bench.study
-        open_now = bench.review.case if bench.has_case else None
 
         def work(job: Job) -> list[str]:
-            sources = [source for path in paths or [sample_path()] for source in find_cubes(path)]
-            problems, opened = [], False
-            for source in tracked(sources, "Adding scans", job.progress):
-                try:
-                    cube = read_cube(source)
-                    case = study.add(cube, held=open_now)
-                except InputError as error:
-                    problems.append(str(error))
-                    continue
-                if len(study.cases_from(source)) > 1:
-                    problems.append(
-                        f"{source} has changed: it is a new case, and the earlier one is kept."
-                    )
-                if not opened:
-                    job.post(self.open_case, case, cube)
-                    opened = True
-            return problems
+            first_added = partial(job.post, self.open_case)
+            return add_scans(study, paths or [sample_path()], first_added, job.progress)
 
         def done(problems: list[str]) -> None:
             bench.study_changed.emit()
             if problems:
                 bench.complain("\n".join(problems))
-            if (
-                bench.has_case
-                and not bench.jobs.is_running("segment")
-                and not bench.jobs.is_running("open")
-            ):
+            if bench.has_case and not any(map(bench.jobs.is_running, ("open", "segment"))):
                 self.prepare_next()
 
         bench.jobs.start("add", work, done, "Reading")

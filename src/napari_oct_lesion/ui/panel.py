@@ -70,6 +70,7 @@ class Panel(QWidget):
         self._timer.timeout.connect(self._poll)
         self._timer.start(_POLL_MS)
         self.destroyed.connect(lambda: bench.close())
+        bench.typed.connect(self.setFocus)  # Or the next shortcut would be typed into the field.
         bench.case_opened.connect(self._enable_tabs)
         self._enable_tabs()
 
@@ -107,6 +108,7 @@ class Panel(QWidget):
         return False
 
     def _may_close(self) -> bool:
+        self.setFocus()  # Enters what is being typed.
         try:
             if self.bench.has_case:
                 self.bench.review.save_now()

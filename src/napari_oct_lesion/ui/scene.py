@@ -1,7 +1,9 @@
 """The 3D view: lesion surfaces over the pigment epithelium."""
 
+import warnings
+
 import numpy as np
-from napari.layers import Layer, Surface
+from napari.layers import Surface
 
 from napari_oct_lesion.cube import LESION_COLOURS, Floats, Lesion
 from napari_oct_lesion.measure.surface import Mesh, floor_surface
@@ -13,59 +15,41 @@ from napari_oct_lesion.ui.workbench import Workbench
 _FLOOR = "Pigment epithelium"
 _FLOOR_COLOUR = (205, 140, 100)
 _FLOOR_BSCANS = 32
+_NOTHING = (np.zeros((3, 3)), np.array([[0, 1, 2]]))
 
 
 class Scene:
     """Follows napari's 2D/3D switch, whoever presses it.
 
-    The volumes are hidden first: under software OpenGL one frame of them takes many seconds.
+    The volumes are hidden at once: under software OpenGL one frame of them takes many seconds.
     """
 
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self.surfaces: dict[str, Surface] = {}
-        self._hidden: list[Layer] = []
         self._floor: Mesh | None = None
         self._outdated = False
-        self._contour = 0
-        bench.listen(bench.viewer.dims.events.ndisplay, self._before_switch, position="first")
-        bench.listen(bench.viewer.dims.events.ndisplay, self._after_switch, position="last")
+        # The outlines are hidden before 3D is drawn, but napari has warned about them by then.
+        warnings.filterwarnings("ignore", "Contours are not displayed during 3D")
+        bench.listen(bench.viewer.dims.events.ndisplay, self._switched)
         bench.case_opened.connect(self._case_opened)
         bench.bscans_changed.connect(self._changed)
 
     def toggle(self) -> None:
-        dims = self._bench.viewer.dims
-        dims.ndisplay = 3 if self._bench.layers.flat else 2
+        layers = self._bench.layers
+        layers.hide()
+        self._bench.viewer.dims.ndisplay = 3 if layers.flat else 2
 
-    def _before_switch(self) -> None:
-        bench = self._bench
-        if not bench.has_case:
-            return
-        if bench.viewer.dims.ndisplay == 3:
-            bench.layers.flat = False
-            bench.layers.set_preview(None)
-            self._hidden = [layer for layer in bench.layers.all if layer.visible]
-            for layer in self._hidden:
-                layer.visible = False
-            self._contour, bench.layers.mask.contour = (
-                bench.layers.mask.contour,
-                0,
-            )  # Or napari warns.
-        else:
-            bench.jobs.cancel("surfaces")
-            self._show({})
-
-    def _after_switch(self) -> None:
+    def _switched(self) -> None:
         bench = self._bench
         if not bench.has_case:
             return
         flat = bench.layers.flat = bench.viewer.dims.ndisplay == 2
+        bench.layers.hide()
+        bench.jobs.cancel("surfaces")
+        self._show({})
         bench.viewer.canvas.overlays.scale_bar.visible = not flat and bench.layers.in_mm
         bench.lay_out(bench.review, bench.position)
         if flat:
-            bench.layers.mask.contour = self._contour
-            for layer in self._hidden:
-                layer.visible = True
             bench.layers.select_mask()
         else:
             self._build()
@@ -101,11 +85,11 @@ class Scene:
         parts |= {
             f"{kind.name} surface": (mesh, LESION_COLOURS[kind]) for kind, mesh in lesions.items()
         }
-        first = not self.surfaces
+        first = not any(layer.visible for layer in bench.layers.surfaces.values())
         self._show(parts)
         if first:
             bench.viewer.scene.camera.set_view_direction((-0.8, 0.55, 0.25), (0, -1, 0))
-            bench.viewer.fit_to_view(layers=list(self.surfaces.values()) or None)
+            bench.viewer.fit_to_view(layers=[bench.layers.surfaces[name] for name in parts] or None)
             scale = (
                 "at true scale" if bench.layers.in_mm else "not to scale: the spacing is unknown"
             )
@@ -116,23 +100,19 @@ class Scene:
             self._build()
 
     def _show(self, parts: dict[str, tuple[Mesh, tuple[int, int, int]]]) -> None:
-        layers = self._bench.viewer.layers
-        for name in [
-            name
-            for name, layer in self.surfaces.items()
-            if name not in parts or layer not in layers
-        ]:
-            if (layer := self.surfaces.pop(name)) in layers:
-                layers.remove(layer)
+        layers, surfaces = self._bench.viewer.layers, self._bench.layers.surfaces
+        for name in surfaces.keys() - parts.keys():
+            surfaces[name].visible = False
+            surfaces[name].data = _NOTHING  # A hidden layer would still stretch napari's slider.
         place = placement(self._bench.review.cube, stretched=False)
         for name, (mesh, colour) in parts.items():
             # Scaled here and not by the layer, whose lighting ignores the scale.
             data = (mesh.vertices * place["scale"], mesh.faces)
-            if name in self.surfaces:
-                self.surfaces[name].data = data
+            if name in surfaces and surfaces[name] in layers:
+                surfaces[name].data, surfaces[name].visible = data, True
                 continue
             shade = np.divide([*colour, 255], 255)
-            self.surfaces[name] = Surface(
+            surfaces[name] = Surface(
                 data,
                 name=name,
                 colormap={"name": name, "colors": [shade, shade]},
@@ -140,4 +120,4 @@ class Scene:
                 blending="opaque",
                 units=place["units"],
             )
-            layers.append(self.surfaces[name])
+            layers.append(surfaces[name])

@@ -31,6 +31,7 @@ class Workbench(QObject):
     bscans_changed = Signal(list)
     moved = Signal(int)
     located = Signal(int)
+    typed = Signal()
     said = Signal(str, bool)
 
     def __init__(self, viewer: Viewer) -> None:
@@ -96,13 +97,13 @@ class Workbench(QObject):
         self.viewer.bind_key(key, lambda viewer: run(), overwrite=True)
         self.on_close(lambda: self.viewer.bind_key(key, None, overwrite=True))
 
-    def listen(self, event: Any, callback: Callable[[], object], **options: str) -> None:
+    def listen(self, event: Any, callback: Callable[[], object]) -> None:
         """Connect to one of napari's events for as long as the panel lives."""
 
         def forward(_: object) -> None:
             callback()
 
-        event.connect(forward, **options)
+        event.connect(forward)
         self.on_close(lambda: event.disconnect(forward))
 
     def on_close(self, tidy: Callable[[], object]) -> None:
@@ -128,7 +129,8 @@ class Workbench(QObject):
         """Take over from the open case, which must be saved first."""
         if self._layers is not None:
             self._close_review()
-        self.viewer.dims.ndisplay = 2
+        if self.viewer.dims.ndisplay == 3:
+            self.viewer.dims.ndisplay = 2
         review.reviewer = self.reviewer
         review.on_change = self._bscans_changed
         start = review.record.position
@@ -149,9 +151,10 @@ class Workbench(QObject):
             elif layers.review is review:
                 layers.place()
             else:
-                layers.show(review)
+                layers.fill(review)
             self.viewer.dims.set_axis_label((-3, -2, -1), ("B-scan", "Depth", "A-scan"))
             self.layers.go_to(position)
+            self.layers.reveal()
             self.viewer.fit_to_view()
         finally:
             self._placing = False
