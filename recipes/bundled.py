@@ -27,7 +27,7 @@ from napari_oct_lesion.training.examples import Example, split_by_patient
 from napari_oct_lesion.training.loop import Run, train
 from napari_oct_lesion.training.settings import TrainingSettings
 
-STEPS = {"segmenter": 16000, "locator": 6000}
+STEPS = {"segmenter": 12000, "locator": 6000}
 SOURCES = (
     "OCTID (Gholami et al., arXiv:1812.07056; Cirrus) with model-labelled outlines, and scans of "
     "Kermany et al. (Cell 172(5), 2018; Spectralis) with the outlines of "
@@ -38,7 +38,7 @@ POINTS = rows_of(Path(__file__).with_name("octid_points_model_labelled.csv"))
 
 def taught(file: str, example: Example, teacher: Model) -> Example | None:
     frame = example.frame
-    fluid = lesion_probability(teacher, frame) > 0.3
+    fluid = lesion_probability(teacher, frame) > 0.5
     for point in (point for point in POINTS if point["file"] == file):
         if point["is"] == "unclear":
             return None
@@ -51,7 +51,7 @@ def taught(file: str, example: Example, teacher: Model) -> Example | None:
         pocket = refine(frame, seed, 1000, pixel_um=FRAME_PIXEL_UM)
         fluid = fluid | pocket if point["is"] == "srf" else fluid & ~ndimage.binary_dilation(pocket)
     # People draw a smooth line through the shaggy roof, and around debris.
-    fluid = ndimage.gaussian_filter(ndimage.binary_fill_holes(fluid).astype(float), (1, 1.5)) > 0.3
+    fluid = ndimage.gaussian_filter(ndimage.binary_fill_holes(fluid).astype(float), (1, 1.5)) > 0.5
     return example.outlined(fluid) if fluid.any() else None
 
 

@@ -9,6 +9,11 @@ from napari_oct_lesion.evaluation.overlap import Overlap
 from napari_oct_lesion.io.tiff import write_tiff
 
 
+def pytest_collection_modifyitems(items):
+    """Windows come last: torch's optimiser crashes on import once Mesa has loaded its own LLVM."""
+    items.sort(key=lambda item: item.path.parent.name == "ui")
+
+
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("OCT_LESION_HOME", str(tmp_path_factory.mktemp("home")))

@@ -132,6 +132,6 @@ def checked_spacing(values: Sequence[float | str]) -> Spacing:
         if (spacing := Spacing(*map(float, values))).is_plausible():
             return spacing
     raise InputError(
-        f"The spacing {','.join(map(str, values))} is not three distances in µm (between "
-        "B-scans, in depth, between A-scans), such as 46.875,1.953,11.719."
+        f"The spacing ({' / '.join(map(str, values))}) must be three distances in µm, not mm: "
+        "between B-scans, in depth and between A-scans, as in 46.875 / 1.953 / 11.719."
     )

@@ -23,11 +23,14 @@ Row = dict[str, str]
 
 @dataclass(frozen=True)
 class Provenance:
-    """What made a mask, and how much of it a person has seen."""
+    """Whose scan it is, what made its mask, and how much of that a person has seen."""
 
     made_by: str
     corrected: int = 0
     approved: int = 0
+    patient: str = ""
+    visit: str = ""
+    reviewers: str = ""
 
 
 def export_mask(folder: Path, cube: Cube, mask: Mask, provenance: Provenance) -> Path:
@@ -101,6 +104,7 @@ def _measurements(name: str, cube: Cube, mask: Mask, provenance: Provenance) -> 
         for lesion in sorted(Lesion, key=lambda kind: kind != Lesion.SRF)
     }
     row = {"name": _as_text(name), "eye": cube.eye or ""}
+    row |= {"patient": _as_text(provenance.patient), "visit": provenance.visit}
     for lesion, count in voxels.items():
         # The models look for SRF alone: another type that nobody drew is unknown, not zero.
         volume = nanolitres(cube, count) if count or lesion == Lesion.SRF else None
@@ -115,6 +119,7 @@ def _measurements(name: str, cube: Cube, mask: Mask, provenance: Provenance) -> 
         "bscans": str(len(mask)),
         "bscans_corrected": str(provenance.corrected),
         "bscans_approved": str(provenance.approved),
+        "reviewers": _as_text(provenance.reviewers),
         "made_by": _as_text(provenance.made_by),
     }
 

@@ -102,7 +102,7 @@ def test_accepting_the_level_set_spares_her_work(review, truth):
 
 def test_a_partly_outlined_cube_is_not_exported(review, tmp_path):
     with pytest.raises(InputError, match="1 B-scans of a have no outline"):
-        export_case(tmp_path / "out", review.cube, [BScan(), *review.bscans[1:]])
+        export_case(tmp_path / "out", review.cube, [BScan(), *review.bscans[1:]], review.record)
     assert not (tmp_path / "out").exists()
 
 

@@ -116,3 +116,46 @@ def test_naparis_menus_reach_the_panel(user, tmp_path, write_cube):
     assert np.array_equal(tifffile.imread(tmp_path / "saved.tif"), user.review.mask)
     with pytest.raises(InputError, match="the scan itself"):
         mask.save(str(cube.source), plugin=PLUGIN)
+
+
+@pytest.mark.parametrize("key", ["a", "n"])
+def test_no_verdict_on_what_is_out_of_sight(user, opened, key):
+    mask = user.bench.layers.mask
+    for hide in (
+        lambda: user.key("h"),
+        lambda: user.viewer.layers.remove(mask),
+        user.viewer.dims.roll,
+        lambda: user.key("g"),
+    ):
+        hide()
+        user.key(key)
+        assert "not in sight" in user.message
+        assert user.bench.layers.in_sight
+    assert user.review.undo() == []
+
+
+def test_naparis_own_tools_cannot_falsify_the_mask(user, opened):
+    mask, before = user.bench.layers.mask, user.review.mask.copy()
+    user.key("7")
+    assert mask.mode == "pan_zoom"
+    mask.selected_label = 6
+    assert mask.selected_label == 2
+    user.key("f")
+    user.drag((20, 20))
+    assert "fill most of it" in user.message
+    assert np.array_equal(user.review.mask, before)
+
+
+def test_3d_again_and_then_cases_of_other_sizes_and_units(user, opened, tmp_path, write_cube):
+    zooms = []
+    for _ in range(2):
+        user.key("g")
+        zooms.append(user.viewer.scene.camera.zoom)
+        user.key("g")
+    assert zooms[1] == pytest.approx(zooms[0], rel=0.01)
+    user.press("Study…", tmp_path / "study")
+    assert not user.bench.has_case
+    cube, _ = write_cube(tmp_path / "b.tif", shape=(7, 300, 200), with_spacing=False)
+    user.press("Scan…", [cube.source])
+    assert user.viewer.dims.nsteps[0] == 7
+    assert {str(layer.units[-1]) for layer in user.viewer.layers} == {"pixel"}

@@ -115,7 +115,10 @@ def test_three_cases_through_review_training_and_export(user, tmp_path, write_cu
         mask = tifffile.imread(tmp_path / "out" / f"eye{number}_mask.tif")
         assert np.array_equal(mask[5], reviewed[number])
         user.key("9")
-    assert [row["bscans_approved"] for row in exported(tmp_path / "out").values()] == ["1"] * 3
+    rows = exported(tmp_path / "out").values()
+    assert [(row["patient"], row["bscans_approved"]) for row in rows] == [
+        (f"P{n}", "1") for n in (2, 1, 0)
+    ]
 
 
 def test_undo_shows_its_bscan_whichever_layer_is_selected(user, opened):

@@ -20,7 +20,9 @@ Paths = Annotated[list[Path], typer.Argument(help="Cubes, or folders of cubes.")
 Out = Annotated[Path, typer.Option(help="The folder for the masks and measurements.csv.")]
 SpacingText = Annotated[
     str | None,
-    typer.Option(metavar="B,D,A", help="µm between B-scans, in depth, and between A-scans."),
+    typer.Option(
+        metavar="B,D,A", help="µm between B-scans, in depth, and between A-scans, with commas."
+    ),
 ]
 EyeOption = Annotated[Literal["OD", "OS"] | None, typer.Option(case_sensitive=False)]
 Device = Annotated[Literal["auto", "cpu", "cuda", "mps"], typer.Option()]

@@ -34,7 +34,10 @@ def doubt(bscans: Sequence[BScan], shape: tuple[int, ...]) -> Floats:
     uncertainty = np.array([bscan.record.uncertainty for bscan in bscans])
     # Labelled "yes", yet nothing is outlined.
     contradicted = [bool(bscan.record.label) and bscan.patch.is_empty for bscan in bscans]
-    return np.asarray(disagreement + _UNCERTAINTY_WEIGHT * uncertainty + contradicted, np.float32)
+    # However small, a lone speck decides whether a cube is dry.
+    alone = own.any(axis=1) & ~padded[:-2].any(axis=1) & ~padded[2:].any(axis=1)
+    score = disagreement + _UNCERTAINTY_WEIGHT * uncertainty + contradicted + _WORTH_A_LOOK * alone
+    return np.asarray(score, np.float32)
 
 
 def doubtful(bscans: Sequence[BScan], shape: tuple[int, ...]) -> list[int]:

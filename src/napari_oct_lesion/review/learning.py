@@ -65,7 +65,7 @@ def learn(lesson: Lesson, run: Run) -> list[Path]:
 def reviewed_examples(lesson: Lesson, progress: Progress) -> list[Example]:
     """The B-scans on which the reviewer has given a verdict; no others.
 
-    A case without a patient ID might be any patient's, so it is never held out.
+    A case without a patient ID might be any patient's. If there is one, nobody is held out.
     """
     records = {}
     for case, record in lesson.study.cases().items():
@@ -73,20 +73,21 @@ def reviewed_examples(lesson: Lesson, progress: Progress) -> list[Example]:
             raise record
         records[case] = record
     own = {r.patient.casefold() for case, r in records.items() if case.folder == lesson.own_case}
-    examples = []
+    examples, all_known = [], True
     for case, record in tracked(list(records.items()), "Reading the cases", progress):
         bscans = {
             i: case.read_bscan("current", i, record.shape) for i in sorted(case.saved("current"))
         }
         usable = {index: bscan for index, bscan in bscans.items() if _is_usable(bscan, lesson)}
         if usable:
+            all_known &= bool(record.patient)
             cube = case.read_source(record).with_entered(record.spacing)
             patient = "" if record.patient.casefold() in own else record.patient.casefold()
             examples += [_example(cube, index, bscan, patient) for index, bscan in usable.items()]
     if not examples:
         wanted = "corrected or approved" if lesson.kind == "corrections" else "labelled yes or no"
         raise InputError(f"No B-scan of this study has been {wanted} yet.")
-    return examples
+    return examples if all_known else [replace(example, patient="") for example in examples]
 
 
 def _is_usable(bscan: BScan, lesson: Lesson) -> bool:

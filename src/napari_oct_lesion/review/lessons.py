@@ -53,7 +53,8 @@ def verdict(model: Description) -> str:
     if "dice_before" in figures:
         sentences.append(
             f"Its overlap (Dice) with your outlines is {figures['dice']:.2f} "
-            f"(previous model: {figures['dice_before']:.2f})."
+            f"(previous model: {figures['dice_before']:.2f}). Outlines that you approved "
+            "unchanged favour the model that drew them."
         )
     else:
         sentences.append("They have no corrected or approved fluid, so outlines were not compared.")

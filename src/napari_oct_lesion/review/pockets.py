@@ -16,19 +16,17 @@ _ITERATIONS = 1000
 _SEED_UM = (8.0, 25.0)
 _NEIGHBOURHOOD_UM = (25.0, 80.0)
 _TAIL_UM = (20.0, 250.0)
-_SMOOTH_UM = (8.0, 50.0)
 _RIM_UM = (5.0, 20.0)
 
 
 def pocket_at(
     bscan: Pixels, outlined: Region, point: tuple[int, int], pixel_um: tuple[float, float] | None
 ) -> Region:
-    """The pocket at a click, drawn as a person would: in a smooth line, and around debris."""
+    """The pocket at a click, with the debris that floats in it."""
     pocket = _grown(bscan, outlined, point, pixel_um)
     box = Patch.of(pocket).box
     pocket[box] = ndimage.binary_fill_holes(pocket[box])
-    sigma = np.divide(_SMOOTH_UM, pixel_um or assumed_pixel(bscan.shape))
-    return pocket | (gaussian(pocket.astype(np.float32), *sigma) > 0.4)
+    return pocket
 
 
 def _grown(

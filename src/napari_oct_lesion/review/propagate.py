@@ -38,7 +38,7 @@ def carried(
             mask = _fitted(cube, target, _shifted(mask, _shift(cube, target - direction, target)))
             patches[target] = Patch.of(mask)
     if not patches:
-        raise InputError("The neighbouring B-scans are corrected or approved already.")
+        raise InputError("There is no neighbouring B-scan that is still automatic.")
     return patches
 
 

@@ -9,6 +9,7 @@ from napari_oct_lesion.cube import Cube
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.export import Provenance, export_mask
 from napari_oct_lesion.study.bscan import BScan
+from napari_oct_lesion.study.case import CaseRecord
 
 
 def require_outlines(cube: Cube, bscans: Sequence[BScan]) -> None:
@@ -19,7 +20,7 @@ def require_outlines(cube: Cube, bscans: Sequence[BScan]) -> None:
         )
 
 
-def export_case(folder: Path, cube: Cube, bscans: Sequence[BScan]) -> Path:
+def export_case(folder: Path, cube: Cube, bscans: Sequence[BScan], case: CaseRecord) -> Path:
     """Write the mask and the volumes."""
     require_outlines(cube, bscans)
     records = [bscan.record for bscan in bscans]
@@ -28,5 +29,12 @@ def export_case(folder: Path, cube: Cube, bscans: Sequence[BScan]) -> Path:
         bscan.patch.paste(pixels)
     statuses = [record.status for record in records]
     models = " + ".join(sorted({record.model for record in records if record.model}))
-    provenance = Provenance(models, statuses.count("corrected"), statuses.count("approved"))
+    provenance = Provenance(
+        models,
+        statuses.count("corrected"),
+        statuses.count("approved"),
+        case.patient,
+        case.visit.isoformat() if case.visit else "",
+        " + ".join(sorted({record.reviewer for record in records if record.reviewer})),
+    )
     return export_mask(folder, cube, mask, provenance)

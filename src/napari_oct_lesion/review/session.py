@@ -7,13 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from napari_oct_lesion.cube import Cube, Eye, Lesion, Spacing
+from napari_oct_lesion.cube import Cube, Eye, Lesion, Mask, Spacing
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.study.autosave import Autosave
 from napari_oct_lesion.study.bscan import EMPTY, BScan, Patch, Tool
 from napari_oct_lesion.study.case import Case, CaseRecord, Kind
 
 HISTORY_STEPS = 500
+_LARGEST_LESION = 0.7
 
 Step = dict[int, BScan]
 """The states that an undo, or a redo, puts back."""
@@ -42,6 +43,7 @@ class Review:
         self.reviewer: str | None = None
         self.autosave = Autosave()
         self.on_change: Callable[[list[int]], None] = lambda indices: None
+        self.on_refusal: Callable[[str], None] = lambda reason: None
         self._touched = case.saved("current")
         self._automatic: dict[int, BScan] = {}
         self._undo: deque[Step] = deque(maxlen=HISTORY_STEPS)
@@ -76,8 +78,12 @@ class Review:
         painted = {}
         for index, (bscan, pixels) in enumerate(zip(self.bscans, self.mask, strict=True)):
             if not bscan.patch.matches(pixels):
-                pixels[pixels > max(Lesion)] = Lesion.SRF  # napari offers any label number.
-                painted[index] = self.corrected(index, Patch.of(pixels), "hand")
+                if fault := _fault_of(pixels):
+                    bscan.patch.paste(pixels)
+                    self.on_change([index])
+                    self.on_refusal(f"B-scan {index} is left as it was: {fault}.")
+                else:
+                    painted[index] = self.corrected(index, Patch.of(pixels), "hand")
         self._step(painted)
 
     def corrected(self, index: int, patch: Patch, tool: Tool) -> BScan:
@@ -166,6 +172,15 @@ class Review:
     def _recount(self) -> None:
         statuses = [bscan.record.status for bscan in self.bscans]
         self.describe(corrected=statuses.count("corrected"), approved=statuses.count("approved"))
+
+
+def _fault_of(painted: Mask) -> str | None:
+    if painted.max() > max(Lesion):
+        return f"{painted.max()} is no lesion type"
+    # A mask that fills the B-scan has no outline, so nothing on screen would show it.
+    if np.count_nonzero(painted) > _LARGEST_LESION * painted.size:
+        return "that would fill most of it. To fill a pocket, close its outline first"
+    return None
 
 
 def under_label(result: BScan, label: bool | None) -> BScan:

@@ -14,6 +14,9 @@ _GRAINS = ((0.3, 0.3), (0.5, 0.3), (0.5, 0.5), (0.8, 0.6))
 def vary_appearance(frame: Floats, random: Generator) -> Floats:
     """Vary shadows, contrast, sharpness and speckle."""
     frame = frame * _illumination(frame.shape, random)
+    if random.random() < 0.15:  # Under a swollen retina the deep layers are the dimmest.
+        light = np.exp(-np.cumsum(np.maximum(frame, 0), axis=0) / random.uniform(25, 70))
+        frame = np.where(frame > 0, random.uniform(1.1, 1.5) * light * frame, frame)
     if random.random() < 0.25:
         frame = gaussian(frame, random.uniform(0.3, 1.1), random.uniform(0.3, 1.1))
     if random.random() < 0.6:
@@ -22,7 +25,7 @@ def vary_appearance(frame: Floats, random: Generator) -> Floats:
         gamma = np.float32(np.exp(random.normal(0, 0.27)))
         frame = np.minimum(frame, 0) + np.maximum(frame, 1e-4) ** gamma
     if random.random() < 0.25:  # Exports with raised contrast clip both ends.
-        black, white = random.uniform(0, 0.15), random.uniform(0.55, 1)
+        black, white = random.uniform(0, 0.15), random.uniform(0.45, 1)
         frame = np.clip((frame - black) / (white - black), 0, 1)
     frame = frame * random.uniform(0.8, 1.2) + random.normal(0, 0.025)
     return np.clip(frame, *VALUE_RANGE).astype(np.float32)

@@ -11,7 +11,7 @@ from torch import Tensor
 from napari_oct_lesion.cube import Floats
 from napari_oct_lesion.training.appearance import add_border, vary_appearance
 from napari_oct_lesion.training.examples import Example
-from napari_oct_lesion.training.insertion import insert_lesions
+from napari_oct_lesion.training.insertion import insert_lesions, insert_membrane
 from napari_oct_lesion.training.settings import TrainingSettings
 from napari_oct_lesion.training.warp import sample
 
@@ -22,6 +22,7 @@ CROP_COLUMNS = 256
 WHOLE_COLUMNS = 384
 WET_SHARE = 0.6
 LOOK_ALIKE_SHARE = 0.25
+MEMBRANE_SHARE = 0.15
 _FLUID_PIXELS_FOR_YES = 12
 
 
@@ -70,11 +71,16 @@ class Batches:
             if with_fluid or random.random() < LOOK_ALIKE_SHARE:
                 frame, fluid = insert_lesions(frame, example.rpe, random, with_fluid)
 
+        if inserted_share > 0 and random.random() < MEMBRANE_SHARE:
+            frame = insert_membrane(frame, random)
+
         rows, columns = self._window(height, example.rpe, fluid, random)
         frame = vary_appearance(sample(frame, rows, columns), random)
         fluid, trust = sample(fluid, rows, columns), 1 - sample(1 - trust, rows, columns)
         if not example.pixels_known:
             trust[:] = 0
+        # Without its roof, a pocket looks just like the vitreous.
+        trust[(fluid > 0) & (fluid[0] > 0)] = 0
         if random.random() < 0.1:
             frame = add_border(frame, random)
         has_lesion = not example.pixels_known or fluid.sum() >= _FLUID_PIXELS_FOR_YES

@@ -11,6 +11,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from napari_oct_lesion.cube import Floats, Pixels
 from napari_oct_lesion.imaging.filters import gaussian
+from napari_oct_lesion.imaging.frame import FRAME_PIXEL_UM
+from napari_oct_lesion.imaging.retina import retina_bounds
 from napari_oct_lesion.training.noise import noise
 from napari_oct_lesion.training.warp import sample
 
@@ -54,6 +56,19 @@ def insert_lesions(
     if random.random() < 0.25:
         frame = _add_cysts(frame, rpe_top - gap, centre, grain, random)
     return frame.astype(np.float32), fluid.astype(np.float32)
+
+
+def insert_membrane(frame: Floats, random: Generator) -> Floats:
+    """A membrane that lifts off the retina's surface. The dark space beneath it is not fluid."""
+    rows, columns = frame.shape
+    surface = gaussian_filter1d(retina_bounds(frame, FRAME_PIXEL_UM)[0].astype(float), 12)
+    away = (np.arange(columns) - random.uniform(0, columns)) * random.choice([-1, 1])
+    lift = np.maximum(away, 0) * _log_uniform(random, 0.1, 2.5)
+    if random.random() < 0.4:
+        lift = random.uniform(8, 60) * _dome(columns, random.uniform(0, columns), 90, random, 0.7)
+    thickness = random.uniform(1, 5) * np.hypot(1, np.gradient(lift))
+    membrane = gaussian(_between(rows, surface - lift - thickness, surface - lift), 0.8, 0.8)
+    return _blend(frame, random.uniform(0.3, 0.9) + 2 * _grain(frame, random), membrane)
 
 
 def _log_uniform(random: Generator, low: float, high: float) -> float:

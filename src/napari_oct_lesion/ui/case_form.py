@@ -7,7 +7,7 @@ from qtpy.QtWidgets import QLineEdit, QWidget
 from napari_oct_lesion.cube import checked_spacing
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.review.recent import remember
-from napari_oct_lesion.ui.controls import choice, column, form, row, set_tip, text
+from napari_oct_lesion.ui.controls import Choice, column, form, row, set_tip, text
 from napari_oct_lesion.ui.header import EYE_NAMES
 from napari_oct_lesion.ui.workbench import Workbench
 
@@ -22,14 +22,14 @@ class CaseForm(QWidget):
         self.visit = _field("YYYY-MM-DD", "The date of the visit: year, month, day.")
         self.reviewer = _field("Your name", "Saved with each correction and approval.")
         self.reviewer.setText(bench.reviewer)
-        self.eye = choice(
+        self.eye = Choice(
             "Overrides the eye that the file gives.",
             {"From file": None} | {EYE_NAMES[eye]: eye for eye in ("OD", "OS")},
         )
         self.spacing = [
-            _field("B-scans", "The distance between B-scans, in µm."),
-            _field("Depth", "A pixel's height, in µm."),
-            _field("A-scans", "A pixel's width, in µm."),
+            _field("", "The distance between B-scans, in µm."),
+            _field("", "A pixel's height, in µm."),
+            _field("", "A pixel's width, in µm."),
         ]
         self.patient.editingFinished.connect(bench.guarded(self._set_patient))
         self.visit.editingFinished.connect(bench.guarded(self._set_visit))
@@ -37,17 +37,22 @@ class CaseForm(QWidget):
         self.eye.activated.connect(bench.guarded(self._set_eye))
         for field in self.spacing:
             field.editingFinished.connect(bench.guarded(self._set_spacing))
+        captions = [text(words, wrap=False) for words in ("B-scan", "Depth", "A-scan")]
+        eye_and_reviewer = row(self.eye, text("Reviewer", wrap=False), self.reviewer)
+        for index in (0, 2):
+            eye_and_reviewer.setStretch(index, 1)
         fields = form(
             {
                 "Patient": row(self.patient, text("Visit", wrap=False), self.visit),
-                "Spacing µm": row(*self.spacing),
-                "Eye": self.eye,
-                "Reviewer": self.reviewer,
+                "Spacing µm": row(
+                    *(item for pair in zip(captions, self.spacing, strict=True) for item in pair)
+                ),
+                "Eye": eye_and_reviewer,
             }
         )
         column(fields, parent=self)
         for field in self.findChildren(QLineEdit):
-            field.returnPressed.connect(bench.typed)
+            field.returnPressed.connect(bench.keyboard_free)
         bench.case_opened.connect(self._fill)
         self.setEnabled(False)
 

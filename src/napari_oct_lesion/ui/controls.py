@@ -1,9 +1,10 @@
 """Small builders, so that each part of the panel reads as a list of its controls."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from qtpy.QtCore import Qt
+from qtpy.QtGui import QWheelEvent
 from qtpy.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -54,14 +55,20 @@ def tick_box(
     return control
 
 
-def choice(tip: str, options: dict[str, object] | None = None) -> QComboBox:
-    control = QComboBox()
-    for text, value in (options or {}).items():
-        control.addItem(text, value)
-    control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    control.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-    set_tip(control, tip)
-    return control
+class Choice(QComboBox):
+    """A list that neither takes the keys nor changes under the wheel, which scrolls the panel."""
+
+    def __init__(self, tip: str, options: Mapping[str, object] | None = None) -> None:
+        super().__init__()
+        for words, value in (options or {}).items():
+            self.addItem(words, value)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        set_tip(self, tip)
+
+    def wheelEvent(self, event: QWheelEvent | None) -> None:
+        if event is not None:
+            event.ignore()
 
 
 def text(words: str = "", wrap: bool = True) -> QLabel:

@@ -125,6 +125,7 @@ class CorrectTab(QWidget):
 
     def _label(self, has_lesion: bool, to_here: bool = False) -> None:
         bench, here = self._bench, self._bench.position
+        bench.require_in_sight()
         start = self._last_labelled if to_here else here
         if start is None:
             raise InputError("Label the first B-scan of the range, then go to its last.")
@@ -146,7 +147,6 @@ class CorrectTab(QWidget):
         layers = self._bench.layers
         if layers.flat:
             layers.mask.visible = not layers.mask.visible
-            self._bench.say("" if layers.mask.visible else "The outlines are hidden; H shows them.")
 
     def _rescale(self) -> None:
         self._bench.layers.stretched = not self.true_scale.isChecked()

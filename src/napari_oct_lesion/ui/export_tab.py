@@ -59,7 +59,7 @@ class ExportTab(QWidget):
         require_outlines(review.cube, review.bscans)
         if (folder := dialogs.ask_folder(self, "Choose a folder for the results")) is None:
             return
-        cube, bscans = review.cube, list(review.bscans)
+        cube, bscans, record = review.cube, list(review.bscans), review.record
 
         def done(path: Path) -> None:
             reason = why_no_volume(cube)
@@ -67,7 +67,9 @@ class ExportTab(QWidget):
             bench.say(f"Wrote {path.name} and {TABLE_NAME} in {folder}.{note}")
 
         key = f"export {review.case.folder}"  # The next case's export must not cancel this one.
-        bench.jobs.start(key, lambda job: export_case(folder, cube, bscans), done, "Exporting")
+        bench.jobs.start(
+            key, lambda job: export_case(folder, cube, bscans, record), done, "Exporting"
+        )
 
     def _save_surface(self) -> None:
         bench, review = self._bench, self._bench.review

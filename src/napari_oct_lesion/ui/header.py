@@ -19,10 +19,11 @@ def volume_words(review: Review) -> str:
     if reason := why_no_volume(review.cube):
         return f"No volume: {reason}"
     voxels = {lesion: review.voxels(lesion) for lesion in (Lesion.SRF, *Lesion)}
+    volumes = {lesion: nanolitres(review.cube, count) or 0 for lesion, count in voxels.items()}
     return " · ".join(
-        f"{lesion.name} {nanolitres(review.cube, count):.1f} nL"
-        for lesion, count in voxels.items()
-        if count or lesion == Lesion.SRF
+        f"{lesion.name} {'<0.1' if 0 < volume < 0.05 else f'{volume:.1f}'} nL"
+        for lesion, volume in volumes.items()
+        if volume or lesion == Lesion.SRF
     )
 
 
@@ -40,7 +41,10 @@ class Header(QWidget):
         self.alert.hide()
         title = row(self.name, self.saved)
         title.setStretch(0, 1)
-        column(title, self.facts, self.volume, self.alert, parent=self)
+        self.approved = text(wrap=False)
+        numbers = row(self.volume, self.approved)
+        numbers.setStretch(0, 1)
+        column(title, self.facts, numbers, self.alert, parent=self)
         for signal in (bench.case_opened, bench.facts_changed, bench.bscans_changed):
             signal.connect(self._refresh)
         self._refresh()
@@ -61,6 +65,7 @@ class Header(QWidget):
             self.name.setText("No scan is open")
             self.facts.setText("Open a scan, a folder or the sample below.")
             self.volume.setText("")
+            self.approved.setText("")
             return
         review = self._bench.review
         cube, record = review.cube, review.record
@@ -74,3 +79,4 @@ class Header(QWidget):
         )
         set_tip(self.facts, f"{origins}\n{cube.source}")
         self.volume.setText(volume_words(review))
+        self.approved.setText(f"{record.approved} of {len(review.mask)} approved")

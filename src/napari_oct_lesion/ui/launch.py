@@ -4,6 +4,7 @@ import gc
 from pathlib import Path
 
 import napari
+from qtpy.QtWidgets import QDockWidget
 
 from napari_oct_lesion.ui.panel import Panel
 
@@ -19,6 +20,10 @@ def dock_panel(viewer: napari.Viewer) -> Panel:
 def open_window() -> tuple[napari.Viewer, Panel]:
     viewer = napari.Viewer(title="OCT Lesion")
     panel = dock_panel(viewer)
+    if window := panel.window():  # The scan needs the room; the Window menu brings them back.
+        for name in ("layer controls", "layer list"):
+            if dock := window.findChild(QDockWidget, name):
+                dock.hide()
     gc.freeze()  # Or each full garbage collection walks all of napari, and the window stutters.
     return viewer, panel
 

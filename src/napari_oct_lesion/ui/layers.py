@@ -44,7 +44,6 @@ class Layers:
         self.stretched = True
         self.flat = True
         self.may_be_painted = False
-        self.in_mm = review.cube.spacing is not None
         units = placement(review.cube, self.stretched)["units"]
         blank = np.zeros((len(review.mask), 2, 2), np.uint8)
         image = {"rgb": False, "interpolation2d": "linear", "units": units, "visible": False}
@@ -58,13 +57,15 @@ class Layers:
         self.surfaces: dict[str, Surface] = {}
         self.mask.undo, self.mask.redo = undo, redo
         self.mask.selected_label = int(Lesion.SRF)
+        for layer in self.all:
+            layer.events.mode.connect(self._forbid_moving)
         self.mask.events.paint.connect(self._painted)
         self.mask.events.data.connect(self._data_replaced)
         self.fill(review)
 
     def fill(self, review: Review) -> None:
         """Put a case in the layers. They are left hidden, which spares redrawing each change."""
-        self.review = review
+        self.review, self.is_blank = review, False
         self.hide()
         cube, shape = review.cube, review.cube.data.shape
         sample = cube.data[:: -(-shape[0] // 8), ::4, ::4]
@@ -84,6 +85,22 @@ class Layers:
         self.place()
         self.restore()
 
+    def clear(self) -> None:
+        """Show no case. The layers stay: emptying the viewer after 3D can crash its OpenGL."""
+        self.hide()
+        self.is_blank = True
+        self.scan.data = self.heat.data = self.mask.data = np.zeros((2, 2, 2), np.uint8)
+        self.scan.name = "No scan"
+
+    @property
+    def in_sight(self) -> bool:
+        """The B-scan and its outline are on screen."""
+        dims = self.viewer.dims
+        shown = all(
+            layer.visible and layer in self.viewer.layers for layer in (self.scan, self.mask)
+        )
+        return shown and sorted(dims.displayed) == [dims.ndim - 2, dims.ndim - 1]
+
     def hide(self) -> None:
         for layer in self.all:
             _set_visible(layer, False)
@@ -96,12 +113,18 @@ class Layers:
         """Apply the spacing. In 3D it is always the true one."""
         cube = self.review.cube
         self.mask.metadata = {SOURCE: str(cube.source), SPACING: cube.spacing}
-        scale = np.array(placement(cube, self.stretched and self.flat)["scale"])
+        place = placement(cube, self.stretched and self.flat)
+        scale = np.array(place["scale"])
+        for layer in (*self.all, *self.surfaces.values()):
+            layer.units = place["units"][-layer.ndim :]
         for layer in self.all:
             ratio = np.divide(cube.data.shape[-layer.ndim :], layer.data.shape)
             step = scale[-layer.ndim :]
             if not np.array_equal(layer.scale, step * ratio):
                 layer.scale, layer.translate = step * ratio, step * (ratio - 1) / 2
+        for surface in self.surfaces.values():
+            if not surface.visible:
+                surface.scale = scale  # A finer one would add steps to napari's slider.
 
     def restore(self) -> None:
         """Put back the layers that were deleted, in their order."""
@@ -159,14 +182,21 @@ class Layers:
             self.preview.refresh(extent=False, thumbnail=False)
         _set_visible(self.preview, outline is not None)
 
+    def _forbid_moving(self) -> None:
+        """napari's transform mode would drag the outlines off their scan."""
+        for layer in self.all:
+            if layer.mode == "transform":
+                layer.mode = "pan_zoom"
+
     def _painted(self) -> None:
-        self.review.absorb_painting()
+        if not self.is_blank:
+            self.review.absorb_painting()
         self.may_be_painted = True  # Outside a stroke, napari announces a change before making it.
 
     def _data_replaced(self) -> None:
         """Another plugin or a script assigned to the layer: take that as painting."""
         data, mask = self.mask.data, self.review.mask
-        if data is not mask:
+        if data is not mask and not self.is_blank:
             if data.shape == mask.shape:
                 mask[:] = data
             self.mask.data = mask

@@ -3,24 +3,20 @@
 from pathlib import Path
 
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QComboBox, QSizePolicy
 
 from napari_oct_lesion.inference.description import BUNDLED, read_description
 from napari_oct_lesion.networks.names import Role
 from napari_oct_lesion.review.lessons import verdict
 from napari_oct_lesion.study.models import import_model, list_models, use_model
 from napari_oct_lesion.ui import dialogs
-from napari_oct_lesion.ui.controls import as_tip, set_tip
+from napari_oct_lesion.ui.controls import Choice, as_tip
 from napari_oct_lesion.ui.workbench import Workbench
 
 
-class ModelChoice(QComboBox):
+class ModelChoice(Choice):
     def __init__(self, bench: Workbench, role: Role) -> None:
-        super().__init__()
+        super().__init__(f"The {role} that this study uses.")
         self._bench, self._role = bench, role
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        set_tip(self, f"The {role} that this study uses.")
         self.addItem(read_description(BUNDLED[role]).name, str(BUNDLED[role]))
         self.activated.connect(bench.guarded(self._picked))
         bench.models_changed.connect(self._list)

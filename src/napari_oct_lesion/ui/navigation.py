@@ -52,7 +52,15 @@ class Navigation(QWidget):
         bench.case_opened.connect(self._visited.clear)
         for signal in (bench.case_opened, bench.moved, bench.bscans_changed):
             signal.connect(self._refresh)
+        bench.facts_changed.connect(self._watch_mask)
         self._refresh()
+
+    def _watch_mask(self) -> None:
+        self._bench.layers.mask.events.visible.connect(self._visibility_changed)
+
+    def _visibility_changed(self) -> None:
+        if not self._bench.closed:
+            self._refresh()
 
     def _refresh(self, *_: object) -> None:
         bench = self._bench
@@ -63,19 +71,19 @@ class Navigation(QWidget):
         record = bench.review.bscans[bench.position].record
         status: str = record.status if record.has_outline else "no outline yet"
         if record.status == "corrected" and record.tool != "hand":
-            status = str(record.tool)
+            status = "accepted" if record.tool == "level set" else str(record.tool)
         label = {None: "", True: " · yes", False: " · no"}[record.label]
-        self.status.setText(f"B-scan {bench.position}: {status}{label}")
+        hidden = bench.layers.flat and not bench.layers.mask.visible
+        self.status.setText(
+            f"B-scan {bench.position}: {'OUTLINES HIDDEN' if hidden else status + label}"
+        )
         set_tip(
             self.status, f"Model: {record.model or 'none'}\nReviewer: {record.reviewer or 'none'}"
         )
 
     def _approve(self) -> None:
         bench, review = self._bench, self._bench.review
-        if not (bench.layers.flat and bench.layers.mask.visible):
-            bench.viewer.dims.ndisplay = 2
-            bench.layers.mask.visible = True
-            raise InputError("The outline was not in sight. Look at it, then approve.")
+        bench.require_in_sight()
         preview = bench.layers.preview
         if preview.visible and ((preview.data > 0) != (review.mask[bench.position] > 0)).any():
             bench.layers.set_preview(None)

@@ -64,10 +64,10 @@ class OpenTab(QWidget):
                     opening.open_sample,
                 ),
             ),
-            self.resume,
+            self.form,
             self.study,
             self.worklist,
-            self.form,
+            self.resume,
             parent=self,
         )
         bench.study_changed.connect(self._list_cases)

@@ -70,7 +70,8 @@ class Panel(QWidget):
         self._timer.timeout.connect(self._poll)
         self._timer.start(_POLL_MS)
         self.destroyed.connect(lambda: bench.close())
-        bench.typed.connect(self.setFocus)  # Or the next shortcut would be typed into the field.
+        # A text field, or one of napari's tool buttons, would keep the shortcuts and arrows.
+        bench.keyboard_free.connect(self.setFocus)
         bench.case_opened.connect(self._enable_tabs)
         self._enable_tabs()
 
@@ -89,8 +90,7 @@ class Panel(QWidget):
             and not self.parent()
         ):
             self._shut()  # The dock's close button.
-            if self.bench.has_case:
-                self.bench.layers.remove()  # Painting in them would no longer be saved.
+            self.bench.remove_layers()  # Painting in them would no longer be saved.
             self.deleteLater()
         return bool(super().event(event))
 

@@ -6,6 +6,7 @@ import numpy as np
 from napari.layers import Surface
 
 from napari_oct_lesion.cube import LESION_COLOURS, Floats, Lesion
+from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.measure.surface import Mesh, floor_surface
 from napari_oct_lesion.review import tasks
 from napari_oct_lesion.ui.jobs import Job
@@ -36,6 +37,8 @@ class Scene:
 
     def toggle(self) -> None:
         layers = self._bench.layers
+        if layers.flat and len(layers.review.mask) == 1:
+            raise InputError("A single B-scan has no 3D view.")
         layers.hide()
         self._bench.viewer.dims.ndisplay = 3 if layers.flat else 2
 
@@ -47,11 +50,13 @@ class Scene:
         bench.layers.hide()
         bench.jobs.cancel("surfaces")
         self._show({})
-        bench.viewer.canvas.overlays.scale_bar.visible = not flat and bench.layers.in_mm
+        bench.viewer.canvas.overlays.scale_bar.visible = (
+            not flat and bench.review.cube.spacing is not None
+        )
         bench.lay_out(bench.review, bench.position)
         if flat:
             bench.layers.select_mask()
-        else:
+        elif len(bench.review.mask) > 1:
             self._build()
 
     def _case_opened(self) -> None:
@@ -69,7 +74,7 @@ class Scene:
 
         def work(job: Job) -> tuple[dict[Lesion, Mesh], Mesh | None]:
             meshes = bench.worker.call(tasks.lesion_surfaces, patches)
-            if floor or len(cube.data) < 2:
+            if floor:
                 return meshes, floor
             count = min(len(cube.data), _FLOOR_BSCANS)
             chosen = cube.data[np.linspace(0, len(cube.data) - 1, count).round().astype(int)]
@@ -91,7 +96,9 @@ class Scene:
             bench.viewer.scene.camera.set_view_direction((-0.8, 0.55, 0.25), (0, -1, 0))
             bench.viewer.fit_to_view(layers=[bench.layers.surfaces[name] for name in parts] or None)
             scale = (
-                "at true scale" if bench.layers.in_mm else "not to scale: the spacing is unknown"
+                "at true scale"
+                if bench.review.cube.spacing is not None
+                else "not to scale: the spacing is unknown"
             )
             bench.say(
                 f"Drag to turn. The view is {scale}." if lesions else "There is no lesion to show."
@@ -102,14 +109,16 @@ class Scene:
     def _show(self, parts: dict[str, tuple[Mesh, tuple[int, int, int]]]) -> None:
         layers, surfaces = self._bench.viewer.layers, self._bench.layers.surfaces
         for name in surfaces.keys() - parts.keys():
-            surfaces[name].visible = False
             surfaces[name].data = _NOTHING  # A hidden layer would still stretch napari's slider.
+            surfaces[name].visible = False
         place = placement(self._bench.review.cube, stretched=False)
         for name, (mesh, colour) in parts.items():
             # Scaled here and not by the layer, whose lighting ignores the scale.
             data = (mesh.vertices * place["scale"], mesh.faces)
             if name in surfaces and surfaces[name] in layers:
-                surfaces[name].data, surfaces[name].visible = data, True
+                # napari updates a layer's extent only while it is visible.
+                surfaces[name].visible, surfaces[name].scale = True, (1, 1, 1)
+                surfaces[name].data = data
                 continue
             shade = np.divide([*colour, 255], 255)
             surfaces[name] = Surface(

@@ -8,12 +8,18 @@ from qtpy.QtWidgets import QWidget
 
 from napari_oct_lesion.cube import LESION_COLOURS, Lesion
 from napari_oct_lesion.imaging.heatmap import Location
+from napari_oct_lesion.study.bscan import BScanRecord
 from napari_oct_lesion.ui.controls import set_tip
 from napari_oct_lesion.ui.workbench import Workbench
 
 _STATUS = {"automatic": "#555b66", "corrected": "#f0a030", "approved": "#3fb950"}
 _LABEL = {None: "#000000", True: "#ffffff", False: "#555b66"}
 _BAND = 7
+
+
+def _status_colour(record: BScanRecord) -> str:
+    unseen = record.status == "corrected" and record.tool in ("carried", "filled in")
+    return "#a371f7" if unseen else _STATUS[record.status]
 
 
 class Strip(QWidget):
@@ -25,7 +31,8 @@ class Strip(QWidget):
         set_tip(
             self,
             "Click to go to a B-scan.\nRed bars: lesion probability, after Locate.\n"
-            "Blue bars: outlined area.\nUpper band: grey automatic, orange corrected, green "
+            "Blue bars: outlined area.\nUpper band: grey automatic, orange corrected, "
+            "violet carried or filled in, green "
             "approved.\nLower band: your label, white yes and grey no.",
         )
         for signal in (bench.case_opened, bench.bscans_changed, bench.moved, bench.located):
@@ -39,7 +46,7 @@ class Strip(QWidget):
         bscans = self._bench.review.bscans
         width, floor = self.width() / len(bscans), self.height() - 2 * _BAND
         areas = [sum(bscan.patch.areas.values()) for bscan in bscans]
-        largest = max(*areas, 1)
+        largest = max(*areas, self._bench.review.mask[0].size / 100)  # A speck stays small.
         for index, (bscan, area) in enumerate(zip(bscans, areas, strict=True)):
             location = self._locations.get(index)
             bars = (
@@ -49,7 +56,7 @@ class Strip(QWidget):
                     -max(0.6 * floor * area / largest, 2) * bool(area),
                     QColor(*LESION_COLOURS[Lesion.SRF]),
                 ),
-                (floor + 1, _BAND - 1, QColor(_STATUS[bscan.record.status])),
+                (floor + 1, _BAND - 1, QColor(_status_colour(bscan.record))),
                 (floor + _BAND + 1, _BAND - 1, QColor(_LABEL[bscan.record.label])),
             )
             for top, height, colour in bars:

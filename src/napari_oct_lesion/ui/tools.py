@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QPushButton, QWidget
 
 from napari_oct_lesion.cube import LESION_NAMES, Lesion
 from napari_oct_lesion.review.pockets import Point, add_pocket, repaint_pocket
-from napari_oct_lesion.ui.controls import button, choice, column, row, tick_box
+from napari_oct_lesion.ui.controls import Choice, button, column, row, tick_box
 from napari_oct_lesion.ui.workbench import Workbench, bscan_list
 
 _TOOLS = {
@@ -30,7 +30,7 @@ _DRAG_PIXELS = 5
 
 
 class Tools(QWidget):
-    """One tool is active at a time. Choosing it again puts it down."""
+    """One tool is active at a time. Its button puts it down again."""
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
@@ -42,7 +42,7 @@ class Tools(QWidget):
             control.setCheckable(True)
             self._buttons[name] = control
         types = {f"{lesion.name}: {name}": int(lesion) for lesion, name in LESION_NAMES.items()}
-        self.lesion = choice("What the brush and the pocket tools draw.", dict(types))
+        self.lesion = Choice("What the brush and the pocket tools draw.", types)
         self.lesion.activated.connect(bench.guarded(self._set_lesion))
         self.in_3d = tick_box(
             bench, "In 3D", "Remove and Set type follow the pocket through all its B-scans."
@@ -65,7 +65,6 @@ class Tools(QWidget):
             events = self._bench.layers.mask.events
             events.mode.connect(self._follow_napari)
             events.selected_label.connect(self._follow_napari)
-            self._follow_napari()
 
     def _follow_napari(self) -> None:
         if self._bench.closed or not self._bench.has_case:
@@ -77,6 +76,9 @@ class Tools(QWidget):
             control.setChecked(name == self._active)
         if (index := self.lesion.findData(int(mask.selected_label))) >= 0:
             self.lesion.setCurrentIndex(index)
+        elif mask.selected_label:  # napari offers any number.
+            self._set_lesion()
+        self._bench.keyboard_free.emit()
 
     def _choose(self, name: str) -> None:
         layers = self._bench.layers

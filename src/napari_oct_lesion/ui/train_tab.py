@@ -15,8 +15,8 @@ from napari_oct_lesion.review.worker import Worker
 from napari_oct_lesion.study.models import use_model
 from napari_oct_lesion.training.settings import LossName, TrainingSettings
 from napari_oct_lesion.ui.controls import (
+    Choice,
     button,
-    choice,
     column,
     folded,
     form,
@@ -53,7 +53,7 @@ class TrainTab(QWidget):
         self._bench, self._finding = bench, finding
         self._trained: list[Path] = []
         self._was_running = False
-        self.kind = choice(
+        self.kind = Choice(
             "What to learn from.", {title: kind for kind, (title, _) in _KINDS.items()}
         )
         self.about, self.verdict, self.curve = text(), text(), Curve()
@@ -69,12 +69,12 @@ class TrainTab(QWidget):
         deeplabs: dict[str, object] = {
             f"DeepLabv3 {name}": value for name, value in _RESNETS.items()
         }
-        self.network = choice(
+        self.network = Choice(
             "The ResNets need a GPU to train in reasonable time.",
             {"Compact": "compact", **deeplabs},
         )
-        self.backbone = choice("The locator's backbone.", {"Compact": "compact", **_RESNETS})
-        self.loss = choice("The segmenter's loss.", {name: name for name in get_args(LossName)})
+        self.backbone = Choice("The locator's backbone.", {"Compact": "compact", **_RESNETS})
+        self.loss = Choice("The segmenter's loss.", {name: name for name in get_args(LossName)})
         self.pretrained = tick_box(
             bench, "Download ImageNet weights", "A better start for a ResNet. No scan is sent."
         )

@@ -31,7 +31,7 @@ class Workbench(QObject):
     bscans_changed = Signal(list)
     moved = Signal(int)
     located = Signal(int)
-    typed = Signal()
+    keyboard_free = Signal()
     said = Signal(str, bool)
 
     def __init__(self, viewer: Viewer) -> None:
@@ -48,6 +48,7 @@ class Workbench(QObject):
         self._on_close: list[Callable[[], object]] = []
         self._placing = False
         self._next_look = 0.0
+        self._was_in_sight = False
         self.listen(viewer.dims.events.point, self._follow_slider)
 
     @property
@@ -58,11 +59,11 @@ class Workbench(QObject):
 
     @property
     def has_case(self) -> bool:
-        return self._layers is not None
+        return self._layers is not None and not self._layers.is_blank
 
     @property
     def layers(self) -> Layers:
-        if self._layers is None:
+        if self._layers is None or self._layers.is_blank:
             raise InputError("Open a scan first.")
         return self._layers
 
@@ -84,13 +85,23 @@ class Workbench(QObject):
                 return
             self.say("")
             try:
-                if self._layers is not None:
-                    self._layers.restore()
+                if self.has_case:
+                    self._was_in_sight = self.layers.in_sight
+                    self.layers.restore()
                 action()
             except InputError as error:
                 self.complain(str(error))
 
         return run
+
+    def require_in_sight(self) -> None:
+        """A verdict counts only on what she was looking at. Otherwise, show it to her first."""
+        layers = self.layers
+        if not self._was_in_sight:
+            self.viewer.dims.ndisplay = 2
+            self.viewer.dims.order = tuple(range(self.viewer.dims.ndim))
+            layers.reveal()
+            raise InputError("This B-scan's outline was not in sight. Look at it, then try again.")
 
     def bind(self, key: str, action: Callable[[], object]) -> None:
         run = self.guarded(action)
@@ -118,19 +129,18 @@ class Workbench(QObject):
 
     def leave_case(self) -> None:
         """If the case cannot be saved this raises, and it stays open."""
-        if self._layers is not None:
+        if self.has_case:
             self._close_review()
-            self.viewer.dims.ndisplay = 2
-            layers, self._layers = self._layers, None
-            layers.remove()
+            self.layers.clear()
             self.case_opened.emit()
 
     def enter_case(self, review: Review) -> None:
         """Take over from the open case, which must be saved first."""
-        if self._layers is not None:
+        if self.has_case:
             self._close_review()
         if self.viewer.dims.ndisplay == 3:
             self.viewer.dims.ndisplay = 2
+        review.on_refusal = self.complain
         review.reviewer = self.reviewer
         review.on_change = self._bscans_changed
         start = review.record.position
@@ -141,11 +151,10 @@ class Workbench(QObject):
     def lay_out(self, review: Review, position: int) -> None:
         """Show a case, or show it again with another spacing or stretch."""
         self._placing = True
+        self.position = position = min(position, len(review.mask) - 1)
         try:
             layers = self._layers
-            if layers is None or layers.in_mm != (review.cube.spacing is not None):
-                if layers is not None:  # napari cannot mix units, not even for a moment.
-                    layers.remove()
+            if layers is None:
                 undo, redo = self.guarded(self.undo), self.guarded(self.redo)
                 self._layers = Layers(self.viewer, review, undo, redo)
             elif layers.review is review:
@@ -164,7 +173,11 @@ class Workbench(QObject):
     def take_painting(self) -> None:
         """Catch changes that came without an event, or after it. Never during a stroke."""
         layers = self._layers
-        if layers is None or QApplication.mouseButtons() != Qt.MouseButton.NoButton:
+        if (
+            not self.has_case
+            or layers is None
+            or QApplication.mouseButtons() != Qt.MouseButton.NoButton
+        ):
             return
         if layers.may_be_painted or time.monotonic() > self._next_look:
             layers.may_be_painted, self._next_look = False, time.monotonic() + 1
@@ -186,13 +199,20 @@ class Workbench(QObject):
         for tidy in self._on_close:
             with suppress(RuntimeError):  # The window's own parts may be gone already.
                 tidy()
-        if self._layers is not None:
+        if self.has_case:
+            self.review.on_refusal = lambda reason: None
             self.review.on_change = lambda indices: None
             with suppress(InputError):
                 self.review.close()
 
+    def remove_layers(self) -> None:
+        if self._layers is not None:
+            self._layers.remove()
+
     def _close_review(self) -> None:
         self.review.close()
+        if self.viewer.dims.ndisplay == 3:
+            self.viewer.dims.ndisplay = 2
         self.jobs.cancel(*CASE_JOBS)
 
     def _show_changed(self, indices: list[int], done: str, nothing: str) -> None:
@@ -202,11 +222,18 @@ class Workbench(QObject):
 
     def _bscans_changed(self, indices: list[int]) -> None:
         self.layers.redraw(indices)
+        if self.review.bscans[indices[0]].record.tool == "hand":
+            self.say("")  # The last message is about something earlier.
         self.bscans_changed.emit(indices)
 
     def _follow_slider(self) -> None:
         layers = self._layers
-        if layers is None or self._placing or layers.scan not in self.viewer.layers:
+        if (
+            layers is None
+            or layers.is_blank
+            or self._placing
+            or layers.scan not in self.viewer.layers
+        ):
             return
         if layers.flat and layers.position != self.position:
             self.position = layers.position
