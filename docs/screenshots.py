@@ -31,7 +31,7 @@ def main() -> None:
         QTest.qWait(1500)
         window = Image.fromarray(viewer.screenshot(canvas_only=False, flash=False)).convert("RGB")
         path = Path(__file__).with_name("images") / f"{name}.png"
-        window.quantize(256, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+        window.save(path, optimize=True)
 
     panel.open(None)
     picture("open")

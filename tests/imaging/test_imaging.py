@@ -5,7 +5,7 @@ from scipy import ndimage
 from napari_oct_lesion.imaging.filters import block_means, gaussian
 from napari_oct_lesion.imaging.frame import frame_shape, tissue_rows, to_frame
 from napari_oct_lesion.imaging.resample import resize, resize_and_threshold
-from napari_oct_lesion.imaging.retina import retina_bounds, rpe_line
+from napari_oct_lesion.imaging.retina import in_vitreous, retina_bounds, rpe_line
 
 NOISE = np.random.default_rng(0).random((41, 30), np.float32)
 
@@ -35,6 +35,13 @@ def test_a_dim_detached_retina_is_not_cropped_off():
     rows = tissue_rows(frame)
     assert 0 < rows.start < 40
     assert 256 < rows.stop < 384
+
+
+def test_fluid_needs_a_retina_above_it():
+    frame, region = np.zeros((384, 384), np.float32), np.zeros((384, 384), bool)
+    frame[50:53], frame[100:130], frame[200:206] = 0.9, 0.25, 1  # Membrane, dim retina, RPE.
+    region[60:90, 10:99] = region[140:190, 300:] = True
+    assert np.array_equal(in_vitreous(region, frame), region & (np.arange(384) < 100)[:, None])
 
 
 def test_the_retina_is_found_around_the_fluid(phantom):

@@ -39,6 +39,7 @@ class User:
     def wait(self):
         self.qtbot.wait(60)
         self.qtbot.waitUntil(lambda: self.bench.jobs.is_idle, timeout=240_000)
+        self.qtbot.wait(60)
 
     def press(self, name, answer=None, wait=True):
         for dialog in ("ask_files", "ask_folder", "ask_new_file", "confirm"):

@@ -2,18 +2,20 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d, grey_closing, median_filter
+from scipy.ndimage import gaussian_filter1d, grey_closing, label, median_filter
 
-from napari_oct_lesion.cube import Floats
+from napari_oct_lesion.cube import Floats, Region
 from napari_oct_lesion.imaging.compiled import compiled
 from napari_oct_lesion.imaging.filters import block_means, gaussian
+
+_THINNEST_RETINA = 2.5
 
 
 def rpe_line(frame: Floats) -> Floats:
     """For each column of a frame, the row of the retinal pigment epithelium's centre."""
     smoothed = gaussian(frame, 1.2, 2.0)
     # The nerve fibre layer is as bright, but has no tissue above it.
-    tissue_above = np.cumsum(np.clip(smoothed - 0.1, 0, 0.4), axis=0)
+    tissue_above = _tissue_above(smoothed)
     # Of the parallel outer bands, the RPE is the one with darker tissue beneath.
     beneath = np.roll(gaussian(frame, 2.0, 2.0), -7, axis=0)
     score = (smoothed - 0.35 * beneath) * np.clip(tissue_above / 6, 0, 1)
@@ -41,6 +43,33 @@ def _best_path(score: Floats, max_step: int, step_cost: float) -> NDArray[np.int
     for x in range(columns - 1, 0, -1):
         path[x - 1] = came_from[x, path[x]]
     return path
+
+
+def in_vitreous(region: Region, frame: Floats) -> Region:
+    """The connected parts of a region that have no retina above them, or only a thin membrane."""
+    rows = np.flatnonzero(region.any(axis=1))
+    result = np.zeros_like(region)
+    if rows.size:
+        band = slice(rows[0], rows[-1] + 1)
+        parts, _ = label(region[band])
+        y, x = np.nonzero(parts)
+        above = _tissue_above(block_means(frame, 4, 8)) * 4
+        roofed = (
+            above[
+                np.minimum((y + rows[0]) // 4, len(above) - 1),
+                np.minimum(x // 8, above.shape[1] - 1),
+            ]
+            > _THINNEST_RETINA
+        )
+        # A large detachment may leave the scan at the top, so part of a roof is enough.
+        roofless = np.bincount(parts[y, x], roofed) < 0.25 * np.bincount(parts[y, x])
+        result[y + rows[0], x] = roofless[parts[y, x]]
+    return result
+
+
+def _tissue_above(smoothed: Floats) -> Floats:
+    """A measure that grows by 0.4 for each row of bright tissue, and not at all in the vitreous."""
+    return np.cumsum(np.clip(smoothed - 0.1, 0, 0.4), axis=0)
 
 
 def retina_bounds(

@@ -11,6 +11,7 @@ from napari_oct_lesion.cube import Cube, Floats, Lesion, Mask, Pixels, Region
 from napari_oct_lesion.imaging.frame import tissue_rows, to_frame
 from napari_oct_lesion.imaging.heatmap import Location
 from napari_oct_lesion.imaging.resample import resize_and_threshold
+from napari_oct_lesion.imaging.retina import in_vitreous
 from napari_oct_lesion.inference.model import Model, load_model
 from napari_oct_lesion.jobs import Progress, no_progress, tracked
 
@@ -56,7 +57,9 @@ def frame_for(model: Model, bscan: Pixels, pixel_um: tuple[float, float] | None)
 def lesion_probability(segmenter: Model, frame: Floats) -> Floats:
     """The probability of fluid for each pixel of a frame."""
     window = _Window.of(frame, segmenter.device)
-    return window.in_frame(segmenter.network(window.pixels).sigmoid(), 0)
+    probability = window.in_frame(segmenter.network(window.pixels).sigmoid(), 0)
+    probability[in_vitreous(probability > segmenter.description.decision_threshold, frame)] = 0
+    return probability
 
 
 @torch.inference_mode()

@@ -10,7 +10,8 @@ from napari_oct_lesion.training.settings import TrainingSettings
 
 LessonKind = Literal["corrections", "labels", "segmenter"]
 
-FINE_TUNING = TrainingSettings(steps=800, learning_rate=5e-4, inserted_share=0.15)
+# A higher rate fits the eye no better, and finds more false fluid in other eyes.
+FINE_TUNING = TrainingSettings(steps=500, learning_rate=1e-4, inserted_share=0.15)
 
 
 @dataclass(frozen=True)

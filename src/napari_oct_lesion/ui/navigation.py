@@ -57,6 +57,7 @@ class Navigation(QWidget):
 
     def _watch_mask(self) -> None:
         self._bench.layers.mask.events.visible.connect(self._visibility_changed)
+        self._refresh()
 
     def _visibility_changed(self) -> None:
         if not self._bench.closed:

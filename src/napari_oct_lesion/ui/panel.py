@@ -129,8 +129,7 @@ class Panel(QWidget):
     def _poll(self) -> None:
         if self._window is None:
             self._start()
-        self.bench.take_painting()
-        self.bench.jobs.poll()
+        self.bench.tick()
         try:
             self.opening.adopt_layers()
         except InputError as error:

@@ -33,7 +33,7 @@ from napari_oct_lesion.ui.workbench import Workbench
 _KINDS: dict[LessonKind, tuple[str, str]] = {
     "corrections": (
         "Learn from my corrections",
-        "Adjusts the model in use to the B-scans that you corrected or approved. About a minute.",
+        "Adjusts the model in use to the B-scans that you corrected or approved. A minute or so.",
     ),
     "labels": (
         "New model from my yes/no labels",

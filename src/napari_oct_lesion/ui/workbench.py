@@ -48,7 +48,7 @@ class Workbench(QObject):
         self._on_close: list[Callable[[], object]] = []
         self._placing = False
         self._next_look = 0.0
-        self._was_in_sight = False
+        self._was_in_sight = self._reveal_soon = False
         self.listen(viewer.dims.events.point, self._follow_slider)
 
     @property
@@ -163,14 +163,23 @@ class Workbench(QObject):
                 layers.fill(review)
             self.viewer.dims.set_axis_label((-3, -2, -1), ("B-scan", "Depth", "A-scan"))
             self.layers.go_to(position)
-            self.layers.reveal()
             self.viewer.fit_to_view()
         finally:
             self._placing = False
+        self._reveal_soon = True
         self.position = self.layers.position
         self.facts_changed.emit()
 
-    def take_painting(self) -> None:
+    def tick(self) -> None:
+        """Called many times a second, on the window's thread."""
+        if self._reveal_soon and self.has_case:  # In one go with the lay-out, it would stutter.
+            self._reveal_soon = False
+            self.layers.reveal()
+            return
+        self._take_painting()
+        self.jobs.poll()
+
+    def _take_painting(self) -> None:
         """Catch changes that came without an event, or after it. Never during a stroke."""
         layers = self._layers
         if (
