@@ -52,10 +52,15 @@ def test_edits_are_saved_unasked_and_the_panel_reopens_where_she_was(user, opene
 
     user.qtbot.waitUntil(on_disk)
     user.viewer.window.remove_dock_widget(user.panel)
-    assert (user.bench.closed, len(user.viewer.layers)) == (True, 0)
+    assert user.bench.closed
+    assert not any(layer.visible for layer in user.viewer.layers)
     user.dock()
     user.wait()
     assert (user.bench.position, user.review.mask[3, 50, 50]) == (3, 2)
+    assert len(user.viewer.layers) == 4
+    user.key("n")
+    user.bench.layers.mask.undo()
+    assert user.review.mask[3, 50, 50] == 2
 
 
 def test_a_failed_save_is_shown_and_holds_the_case_and_the_window(

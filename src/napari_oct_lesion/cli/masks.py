@@ -134,9 +134,9 @@ def _write_masks(
             else:
                 volume = volume_nl(cube, mask)
                 result = (
-                    f"no volume, {why_no_volume(cube)}"
+                    f"mask only, since {why_no_volume(cube)}"
                     if volume is None
-                    else f"{volume:.1f} nL of SRF"
+                    else f"{volume:.2f} nL of SRF"
                 )
                 print(f"{written}: {result}")
     if failed:

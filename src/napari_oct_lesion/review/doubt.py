@@ -8,6 +8,7 @@ from napari_oct_lesion.cube import Floats
 from napari_oct_lesion.study.bscan import BScan
 
 _WORTH_A_LOOK = 1e-4  # Of a B-scan's area: about 1200 µm².
+_SPECK = 5e-4
 _UNCERTAINTY_WEIGHT = 0.5
 
 
@@ -34,9 +35,10 @@ def doubt(bscans: Sequence[BScan], shape: tuple[int, ...]) -> Floats:
     uncertainty = np.array([bscan.record.uncertainty for bscan in bscans])
     # Labelled "yes", yet nothing is outlined.
     contradicted = [bool(bscan.record.label) and bscan.patch.is_empty for bscan in bscans]
-    # However small, a lone speck decides whether a cube is dry.
-    alone = own.any(axis=1) & ~padded[:-2].any(axis=1) & ~padded[2:].any(axis=1)
-    score = disagreement + _UNCERTAINTY_WEIGHT * uncertainty + contradicted + _WORTH_A_LOOK * alone
+    # However small, a speck decides whether a cube is dry.
+    area = own.sum(axis=1) / (shape[1] * shape[2])
+    speck = (area > 0) & (area < _SPECK)
+    score = disagreement + _UNCERTAINTY_WEIGHT * uncertainty + contradicted + _WORTH_A_LOOK * speck
     return np.asarray(score, np.float32)
 
 

@@ -1,6 +1,5 @@
 """The layers of the open case. They are held by reference, so renaming or deleting them is safe."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -36,9 +35,19 @@ class Layers:
     the mask's `undo` and `redo` are the review's.
     """
 
-    def __init__(
-        self, viewer: Viewer, review: Review, undo: Callable[[], None], redo: Callable[[], None]
-    ) -> None:
+    @classmethod
+    def of(cls, viewer: Viewer, review: Review) -> "Layers":
+        """Those that a closed panel left in the viewer, or new ones."""
+        for layer in viewer.layers:
+            owner = getattr(layer, "oct_lesion_layers", None)
+            if owner is not None and owner.is_blank:
+                layers: Layers = getattr(owner, "__wrapped__", owner)  # napari hands out proxies.
+                layers.flat = True
+                layers.fill(review)
+                return layers
+        return cls(viewer, review)
+
+    def __init__(self, viewer: Viewer, review: Review) -> None:
         self.viewer = viewer
         self.review = review
         self.stretched = True
@@ -55,7 +64,7 @@ class Layers:
         self.preview = _labels(blank[0], {1: _PREVIEW_COLOUR}, name="Preview", units=units[1:])
         self.all: list[Layer] = [self.scan, self.heat, self.mask, self.preview]
         self.surfaces: dict[str, Surface] = {}
-        self.mask.undo, self.mask.redo = undo, redo
+        self.scan.oct_lesion_layers = self
         self.mask.selected_label = int(Lesion.SRF)
         for layer in self.all:
             layer.events.mode.connect(self._forbid_moving)
@@ -86,11 +95,11 @@ class Layers:
         self.restore()
 
     def clear(self) -> None:
-        """Show no case. The layers stay: emptying the viewer after 3D can crash its OpenGL."""
+        """Show no case. The layers stay: removing them after 3D can crash software OpenGL."""
         self.hide()
         self.is_blank = True
         self.scan.data = self.heat.data = self.mask.data = np.zeros((2, 2, 2), np.uint8)
-        self.scan.name = "No scan"
+        self.scan.name, self.mask.mode = "No scan", "pan_zoom"
 
     @property
     def in_sight(self) -> bool:
@@ -141,11 +150,6 @@ class Layers:
     def select_mask(self) -> None:
         if self.mask in self.viewer.layers:
             self.viewer.layers.selection.active = self.mask
-
-    def remove(self) -> None:
-        for layer in (*self.surfaces.values(), *self.all[::-1]):
-            if layer in self.viewer.layers:
-                self.viewer.layers.remove(layer)
 
     @property
     def position(self) -> int:

@@ -89,8 +89,8 @@ class Panel(QWidget):
             and self._window
             and not self.parent()
         ):
-            self._shut()  # The dock's close button.
-            self.bench.remove_layers()  # Painting in them would no longer be saved.
+            self._timer.stop()  # The dock's close button was pressed.
+            self.bench.close_and_clear()
             self.deleteLater()
         return bool(super().event(event))
 

@@ -147,6 +147,7 @@ class Workbench(QObject):
         self.lay_out(review, len(review.mask) // 2 if start is None else start)
         self.case_opened.emit()
         self.study_changed.emit()
+        self.keyboard_free.emit()
 
     def lay_out(self, review: Review, position: int) -> None:
         """Show a case, or show it again with another spacing or stretch."""
@@ -155,8 +156,8 @@ class Workbench(QObject):
         try:
             layers = self._layers
             if layers is None:
-                undo, redo = self.guarded(self.undo), self.guarded(self.redo)
-                self._layers = Layers(self.viewer, review, undo, redo)
+                layers = self._layers = Layers.of(self.viewer, review)
+                layers.mask.undo, layers.mask.redo = map(self.guarded, (self.undo, self.redo))
             elif layers.review is review:
                 layers.place()
             else:
@@ -214,9 +215,13 @@ class Workbench(QObject):
             with suppress(InputError):
                 self.review.close()
 
-    def remove_layers(self) -> None:
-        if self._layers is not None:
-            self._layers.remove()
+    def close_and_clear(self) -> None:
+        """For when the window stays: painting in the layers would no longer be saved."""
+        if self.has_case and self.viewer.dims.ndisplay == 3:
+            self.viewer.dims.ndisplay = 2
+        self.close()
+        if self.has_case:
+            self.layers.clear()
 
     def _close_review(self) -> None:
         self.review.close()
