@@ -15,7 +15,8 @@ from real_scans import Scan, bonn_nl, cirrus_srf, cirrus_srf_as_cube_scans, scor
 from napari_oct_lesion import Cube, locate, refine, segment
 from napari_oct_lesion.inference.description import BUNDLED
 from napari_oct_lesion.inference.model import load_model
-from napari_oct_lesion.pseudolabels.from_heatmap import DEFAULT_THRESHOLD, Refinement, pseudo_label
+from napari_oct_lesion.pseudolabels.defaults import DEFAULT_THRESHOLD
+from napari_oct_lesion.pseudolabels.from_heatmap import Refinement, pseudo_label
 from napari_oct_lesion.pseudolabels.level_set import PUBLISHED, LevelSet
 
 

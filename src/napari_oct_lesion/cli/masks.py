@@ -15,6 +15,7 @@ from napari_oct_lesion.io.label_table import labels_for, read_labels
 from napari_oct_lesion.io.read import find_cubes, read_cube
 from napari_oct_lesion.jobs import Progress, tracked
 from napari_oct_lesion.measure.volume import volume_nl, why_no_volume
+from napari_oct_lesion.pseudolabels.defaults import DEFAULT_ITERATIONS, DEFAULT_THRESHOLD
 
 Paths = Annotated[list[Path], typer.Argument(help="Cubes, or folders of cubes.")]
 Out = Annotated[Path, typer.Option(help="The folder for the masks and measurements.csv.")]
@@ -64,8 +65,8 @@ def pseudo_label(
     labels: Annotated[
         Path | None, typer.Option(help="Yes/no labels, which override the locator's verdict.")
     ] = None,
-    threshold: Threshold = 0.6,
-    iterations: Iterations = 300,
+    threshold: Threshold = DEFAULT_THRESHOLD,
+    iterations: Iterations = DEFAULT_ITERATIONS,
     published: Annotated[
         bool, typer.Option("--published", help="The paper's whole-image level set.")
     ] = False,

@@ -12,6 +12,7 @@ from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.io.label_table import read_labels, require_both_classes
 from napari_oct_lesion.jobs import Cancelled
 from napari_oct_lesion.networks.names import Backbone, LocatorName, Role, SegmenterName
+from napari_oct_lesion.pseudolabels.defaults import DEFAULT_ITERATIONS, DEFAULT_THRESHOLD
 from napari_oct_lesion.training.settings import LossName, TrainingSettings
 
 
@@ -41,8 +42,8 @@ def train(
             help="For stage segmenter: makes the pseudo-labels; by default the bundled one."
         ),
     ] = None,
-    threshold: Threshold = 0.6,
-    iterations: Iterations = 300,
+    threshold: Threshold = DEFAULT_THRESHOLD,
+    iterations: Iterations = DEFAULT_ITERATIONS,
     steps: Annotated[
         int | None, typer.Option(min=1, help="For each stage; by default 4000.")
     ] = None,

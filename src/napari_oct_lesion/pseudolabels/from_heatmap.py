@@ -7,9 +7,8 @@ import numpy as np
 
 from napari_oct_lesion.cube import Pixels, Region
 from napari_oct_lesion.imaging.heatmap import Location
-from napari_oct_lesion.pseudolabels.level_set import DEFAULT_ITERATIONS, PUBLISHED, LevelSet, refine
-
-DEFAULT_THRESHOLD = 0.6
+from napari_oct_lesion.pseudolabels.defaults import DEFAULT_ITERATIONS, DEFAULT_THRESHOLD
+from napari_oct_lesion.pseudolabels.level_set import PUBLISHED, LevelSet, refine
 
 
 @dataclass(frozen=True)

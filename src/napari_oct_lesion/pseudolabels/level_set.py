@@ -11,8 +11,8 @@ from napari_oct_lesion.imaging.filters import gaussian
 from napari_oct_lesion.imaging.frame import TYPICAL_FIELD_UM
 from napari_oct_lesion.imaging.retina import retina_bounds
 from napari_oct_lesion.pseudolabels.chan_vese import Rows, evolve
+from napari_oct_lesion.pseudolabels.defaults import DEFAULT_ITERATIONS
 
-DEFAULT_ITERATIONS = 300
 _COARSEST_ASSUMED_DEPTH_UM = 5.0
 _WALL_UM = 12.0
 _ROOF_UM = 20.0

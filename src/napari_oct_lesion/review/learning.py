@@ -94,20 +94,19 @@ def _is_usable(bscan: BScan, lesson: Lesson) -> bool:
     record = bscan.record
     if record.is_truth or record.label is False:
         return True
-    return lesson.kind != "corrections" and (bool(record.label) or _was_accepted(bscan))
+    return lesson.kind != "corrections" and (bool(record.label) or _has_accepted_fluid(bscan))
 
 
-def _was_accepted(bscan: BScan) -> bool:
-    """A pseudo-label that the reviewer tuned and accepted for this very B-scan."""
-    return bscan.record.protected and bscan.record.tool == "level set" and not bscan.patch.is_empty
+def _has_accepted_fluid(bscan: BScan) -> bool:
+    return bscan.record.is_accepted and not bscan.patch.is_empty
 
 
 def _example(cube: Cube, index: int, bscan: BScan, patient: str) -> Example:
     record = bscan.record
     example = Example.of(cube.data[index], patient, bool(record.label), cube.pixel_um)
-    if not (record.is_truth or _was_accepted(bscan)):
+    if not (record.is_truth or _has_accepted_fluid(bscan)):
         return example
-    fluid = bscan.patch.paste(np.zeros(cube.data.shape[1:], np.uint8)) == Lesion.SRF.value
+    fluid = bscan.patch.expanded(cube.data.shape[1:]) == Lesion.SRF.value
     return example.outlined(fluid, weight=CORRECTION_WEIGHT if record.is_truth else 1.0)
 
 

@@ -89,12 +89,11 @@ def commit_patches(review: Review, patches: dict[int, Patch], tool: Tool) -> Non
 
 def _settled(bscan: BScan) -> bool:
     record = bscan.record
-    accepted = record.protected and record.tool == "level set"
-    return record.is_truth or accepted or record.label is False
+    return record.is_truth or record.is_accepted or record.label is False
 
 
 def _whole(bscan: BScan, cube: Cube) -> Mask:
-    return bscan.patch.paste(np.zeros(cube.data.shape[1:], np.uint8))
+    return bscan.patch.expanded(cube.data.shape[1:])
 
 
 def _pixel(cube: Cube) -> tuple[float, float]:

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from napari_oct_lesion.cube import Cube
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.export import Provenance, export_mask
-from napari_oct_lesion.study.bscan import BScan
+from napari_oct_lesion.study.bscan import BScan, stacked
 from napari_oct_lesion.study.case import CaseRecord
 
 
@@ -24,9 +22,6 @@ def export_case(folder: Path, cube: Cube, bscans: Sequence[BScan], case: CaseRec
     """Write the mask and the volumes."""
     require_outlines(cube, bscans)
     records = [bscan.record for bscan in bscans]
-    mask = np.zeros(cube.data.shape, np.uint8)
-    for bscan, pixels in zip(bscans, mask, strict=True):
-        bscan.patch.paste(pixels)
     statuses = [record.status for record in records]
     models = " + ".join(sorted({record.model for record in records if record.model}))
     provenance = Provenance(
@@ -37,4 +32,4 @@ def export_case(folder: Path, cube: Cube, bscans: Sequence[BScan], case: CaseRec
         case.visit.isoformat() if case.visit else "",
         " + ".join(sorted({record.reviewer for record in records if record.reviewer})),
     )
-    return export_mask(folder, cube, mask, provenance)
+    return export_mask(folder, cube, stacked(bscans, cube.data.shape), provenance)

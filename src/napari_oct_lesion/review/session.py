@@ -10,7 +10,7 @@ import numpy as np
 from napari_oct_lesion.cube import Cube, Eye, Lesion, Mask, Spacing
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.study.autosave import Autosave
-from napari_oct_lesion.study.bscan import EMPTY, BScan, Patch, Tool
+from napari_oct_lesion.study.bscan import EMPTY, BScan, Patch, Tool, stacked
 from napari_oct_lesion.study.case import Case, CaseRecord, Kind
 
 HISTORY_STEPS = 500
@@ -37,9 +37,7 @@ class Review:
             self._lock.release()
             raise
         self.cube = self._source.with_entered(self.record.spacing, self.record.eye)
-        self.mask = np.zeros(self.cube.data.shape, np.uint8)
-        for bscan, pixels in zip(self.bscans, self.mask, strict=True):
-            bscan.patch.paste(pixels)
+        self.mask = stacked(self.bscans, self.cube.data.shape)
         self.reviewer: str | None = None
         self.autosave = Autosave()
         self.on_change: Callable[[list[int]], None] = lambda indices: None

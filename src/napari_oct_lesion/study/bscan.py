@@ -3,6 +3,7 @@
 Pixels and record share one file, so no crash can leave one of them newer than the other.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -44,6 +45,11 @@ class BScanRecord(Record, frozen=True):
     def protected(self) -> bool:
         """No model and no slider may replace it."""
         return self.status != "automatic"
+
+    @property
+    def is_accepted(self) -> bool:
+        """The level set's outline, which the reviewer tuned and took for this very B-scan."""
+        return self.protected and self.tool == "level set"
 
     @property
     def is_truth(self) -> bool:
@@ -95,6 +101,10 @@ class Patch:
         mask[self.box] = self.pixels
         return mask
 
+    def expanded(self, shape: tuple[int, ...]) -> Mask:
+        """The whole B-scan's mask."""
+        return self.paste(np.zeros(shape, np.uint8))
+
     def matches(self, mask: Mask) -> bool:
         same_count = np.count_nonzero(mask) == np.count_nonzero(self.pixels)
         return bool(same_count) and np.array_equal(mask[self.box], self.pixels)
@@ -113,10 +123,18 @@ class BScan:
         return replace(self, record=self.record.model_copy(update=changes))
 
 
+def stacked(bscans: Sequence[BScan], shape: tuple[int, ...]) -> Mask:
+    """The whole cube's mask."""
+    mask = np.zeros(shape, np.uint8)
+    for bscan, pixels in zip(bscans, mask, strict=True):
+        bscan.patch.paste(pixels)
+    return mask
+
+
 def write_bscan(path: Path, bscan: BScan, shape: tuple[int, ...]) -> None:
     text = PngImagePlugin.PngInfo()
     text.add_itxt(_TEXT_KEY, bscan.record.model_dump_json())
-    image = Image.fromarray(bscan.patch.paste(np.zeros(shape, np.uint8)))
+    image = Image.fromarray(bscan.patch.expanded(shape))
     with replacing(path) as temporary:
         image.save(temporary, "PNG", pnginfo=text, compress_level=1)
 

@@ -70,6 +70,7 @@ def train(
         if checkpoint:
             save_checkpoint(checkpoint, identity, done, network, optimiser)
 
+    figures: dict[str, float] | None = None
     try:
         while done < settings.steps:
             report()
@@ -81,14 +82,16 @@ def train(
             if done % math.ceil(settings.steps / VALIDATIONS) == 0 or done == settings.steps:
                 keep()
                 network.eval()
-                score = next(iter(validate(model, held_out, report).values()), None)
+                figures = validate(model, held_out, report)
+                score = next(iter(figures.values()), None)
             run.on_reading(Reading(done, settings.steps, loss, score))
         report()
     except Cancelled:
         keep()
         raise
     network.eval()
-    figures = validate(model, held_out)
+    if figures is None:  # The checkpoint was a finished run's.
+        figures = validate(model, held_out)
     threshold = figures.pop("decision_threshold", model.description.decision_threshold)
     update = {"validation": figures, "decision_threshold": threshold}
     return Model(network, model.description.model_copy(update=update))

@@ -7,8 +7,8 @@ from qtpy.QtWidgets import QSlider, QWidget
 from napari_oct_lesion.cube import Region
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.jobs import tracked
-from napari_oct_lesion.pseudolabels.from_heatmap import DEFAULT_THRESHOLD, Refinement, pseudo_label
-from napari_oct_lesion.pseudolabels.level_set import DEFAULT_ITERATIONS
+from napari_oct_lesion.pseudolabels.defaults import DEFAULT_ITERATIONS, DEFAULT_THRESHOLD
+from napari_oct_lesion.pseudolabels.from_heatmap import Refinement, pseudo_label
 from napari_oct_lesion.review import marks
 from napari_oct_lesion.study.bscan import BScan
 from napari_oct_lesion.ui.controls import (

@@ -72,7 +72,7 @@ class Navigation(QWidget):
         record = bench.review.bscans[bench.position].record
         status: str = record.status if record.has_outline else "no outline yet"
         if record.status == "corrected" and record.tool != "hand":
-            status = "accepted" if record.tool == "level set" else str(record.tool)
+            status = "accepted" if record.is_accepted else str(record.tool)
         label = {None: "", True: " · yes", False: " · no"}[record.label]
         hidden = bench.layers.flat and not bench.layers.mask.visible
         self.status.setText(

@@ -138,8 +138,7 @@ class Workbench(QObject):
         """Take over from the open case, which must be saved first."""
         if self.has_case:
             self._close_review()
-        if self.viewer.dims.ndisplay == 3:
-            self.viewer.dims.ndisplay = 2
+        self.viewer.dims.ndisplay = 2
         review.on_refusal = self.complain
         review.reviewer = self.reviewer
         review.on_change = self._bscans_changed
@@ -217,7 +216,7 @@ class Workbench(QObject):
 
     def close_and_clear(self) -> None:
         """For when the window stays: painting in the layers would no longer be saved."""
-        if self.has_case and self.viewer.dims.ndisplay == 3:
+        if self.has_case:
             self.viewer.dims.ndisplay = 2
         self.close()
         if self.has_case:
@@ -225,8 +224,7 @@ class Workbench(QObject):
 
     def _close_review(self) -> None:
         self.review.close()
-        if self.viewer.dims.ndisplay == 3:
-            self.viewer.dims.ndisplay = 2
+        self.viewer.dims.ndisplay = 2
         self.jobs.cancel(*CASE_JOBS)
 
     def _show_changed(self, indices: list[int], done: str, nothing: str) -> None:
