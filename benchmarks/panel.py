@@ -87,6 +87,22 @@ def controls(user: Bench, point: tuple[int, int, int]) -> None:
         print(f"| {name} | {taken * 1e3:.0f} ms | {taken / own:.2f}x |")
 
 
+def time_to_disk(user: Bench, index: int) -> float:
+    """From an edit to its file, while a new segmentation is being saved too."""
+    case = user.bench.review.case
+    user.bench.layers.go_to(index)
+    user.press("Segment")
+    while user.bench.review.autosave.is_saved or user.bench.jobs.shown.state[1] < 40:
+        QApplication.processEvents()
+    start = time.perf_counter()
+    user.bench.layers.mask.paint((index, 50, 50), 2)
+    while index not in case.saved("current"):
+        QApplication.processEvents()
+    taken = time.perf_counter() - start
+    user.run(lambda: None)
+    return taken
+
+
 def main(folder: Path, cases: int) -> None:
     os.environ["OCT_LESION_HOME"] = str(folder / "home")
     dialogs.ask_folder = lambda *_: folder / "out"
@@ -132,6 +148,7 @@ def main(folder: Path, cases: int) -> None:
     median, most = np.percentile(stalls, [50, 100]) * 1e3
     print(f"\nNext case, longest stall: median {median:.0f} ms, most {most:.0f} ms")
     print("Memory of window and worker after each case, MB:", *(f"{size:.0f}" for size in memory))
+    print(f"An edit reaches the disk in {time_to_disk(user, 5) * 1e3:.0f} ms")
     user.viewer.close()
 
 

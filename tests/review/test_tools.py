@@ -74,6 +74,12 @@ def test_filling_in(shaky, dice, lesion):
         propagate.filled_in(cube, settled(mask, 15), 18)
 
 
+def test_filling_in_reaches_a_roof_far_above_both_ends(phantom, dice):
+    cube, mask = phantom
+    patch = propagate.filled_in(cube, settled(mask, 3, 7), 5)[5]
+    assert dice(patch.expanded(mask.shape[1:]), mask[5]) > 0.9
+
+
 def test_carried_outlines_are_one_undo_step_and_yield_to_newer_work(review, truth):
     marks.approve(review, [5])
     patches = propagate.carried(review.cube, review.bscans, 5, reach=2)

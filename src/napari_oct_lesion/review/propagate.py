@@ -9,6 +9,7 @@ from scipy import ndimage
 from napari_oct_lesion.cube import Cube, Floats, Lesion, Mask, Pixels, Region
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.imaging.filters import gaussian
+from napari_oct_lesion.imaging.frame import TYPICAL_FIELD_UM
 from napari_oct_lesion.jobs import Progress, no_progress, tracked
 from napari_oct_lesion.pseudolabels.level_set import assumed_pixel, refine
 from napari_oct_lesion.review.session import Review
@@ -16,6 +17,7 @@ from napari_oct_lesion.study.bscan import BScan, Patch, Tool
 
 _FLUIDS = (Lesion.IRF, Lesion.SRF)
 _REACH_UM = (20.0, 100.0)
+_REACH_HOLDS_UM = 150.0
 _MAX_SHIFT_UM = 150.0
 
 
@@ -35,7 +37,9 @@ def carried(
         for target in tracked(targets, "Carrying the correction", progress):
             if not 0 <= target < len(bscans) or _settled(bscans[target]):
                 break
-            mask = _fitted(cube, target, _shifted(mask, _shift(cube, target - direction, target)))
+            mask = _fitted(
+                cube, target, _shifted(mask, _shift(cube, target - direction, target)), 1
+            )
             patches[target] = Patch.of(mask)
     if not patches:
         raise InputError("There is no neighbouring B-scan that is still automatic.")
@@ -71,7 +75,10 @@ def filled_in(
         mask = np.zeros_like(start)
         for lesion, (before, after) in distances.items():
             mask[_blend(before, after, share) > 0] = lesion
-        patches[target] = Patch.of(_fitted(cube, target, _shifted(mask, drift[target - first])))
+        expected = _shifted(mask, drift[target - first])
+        patches[target] = Patch.of(
+            _fitted(cube, target, expected, min(target - first, last - target))
+        )
     return patches
 
 
@@ -116,13 +123,18 @@ def _shifted(mask: Mask, rows: int) -> Mask:
     return padded[abs(rows) - rows :][: len(mask)]
 
 
-def _fitted(cube: Cube, index: int, mask: Mask) -> Mask:
-    """Let the level set find the fluid near where it is expected. Solid lesions are kept."""
+def _fitted(cube: Cube, index: int, mask: Mask, bscans_away: int) -> Mask:
+    """Let the level set find the fluid near where it is expected. Solid lesions are kept.
+
+    The further away the outline was drawn, the more the pocket may differ from it.
+    """
+    step = cube.spacing.bscan if cube.spacing else TYPICAL_FIELD_UM[1] / len(cube.data)
+    reach = np.multiply(_REACH_UM, np.clip(bscans_away * step / _REACH_HOLDS_UM, 1, 8))
     fitted = mask.copy()
     for lesion in _FLUIDS:
         expected = mask == lesion.value
         if expected.any():
-            sigma = np.divide(_REACH_UM, _pixel(cube))
+            sigma = np.divide(reach, _pixel(cube))
             near = gaussian(expected.astype(np.float32), *sigma) > 0.05
             fluid = refine(cube.data[index], expected, pixel_um=cube.pixel_um, within=near)
             fitted[expected] = 0
