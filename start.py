@@ -49,6 +49,9 @@ def install_python_packages() -> None:
     subprocess.run(
         [PYTHON, "-m", "pip", "install", "--quiet", "-e", ".[dev]"], cwd=ROOT, check=True
     )
+    # Compiling now spares the first scan the wait.
+    warm = "from napari_oct_lesion.review import tasks; tasks.warm_tools(); tasks.warm_segmenter()"
+    subprocess.run([PYTHON, "-c", warm], check=True)
     stamp.write_text(wanted)
 
 

@@ -8,13 +8,15 @@ FOLDER holds the models of recipes/from_yes_no.py; without it, only the bundled 
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from real_scans import Scan, bonn_nl, cirrus_srf, cirrus_srf_as_cube_scans, score, small_seeds
 
-from napari_oct_lesion import Cube, locate, refine, segment
+from napari_oct_lesion import Cube, Lesion, analyse, locate, refine, segment
 from napari_oct_lesion.inference.description import BUNDLED
 from napari_oct_lesion.inference.model import load_model
+from napari_oct_lesion.inference.runners import runner_for
 from napari_oct_lesion.pseudolabels.defaults import DEFAULT_THRESHOLD
 from napari_oct_lesion.pseudolabels.from_heatmap import Refinement, pseudo_label
 from napari_oct_lesion.pseudolabels.level_set import PUBLISHED, LevelSet
@@ -30,10 +32,14 @@ def report(name: str, method: Callable[[Scan], np.ndarray], with_bonn: bool = Tr
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
+def fluid(scan: Scan, segmenter: object) -> np.ndarray:
+    return segment(Cube(scan.image[None]), segmenter)[0] == Lesion.SRF
+
+
 def stages(name: str, locator_path: Path, segmenter_path: Path, published: bool) -> None:
     locator, segmenter = (
-        load_model(locator_path, "locator"),
-        load_model(segmenter_path, "segmenter"),
+        runner_for(locator_path, "locator"),
+        runner_for(segmenter_path, "segmenter"),
     )
 
     def located(scan):
@@ -46,8 +52,16 @@ def stages(name: str, locator_path: Path, segmenter_path: Path, published: bool)
     refinement = Refinement.of(published=published)
     right = np.mean([located(scan).has_lesion == scan.fluid.any() for scan in cirrus_srf()])
     report(f"{name}: seed (yes/no {right:.0%} right)", seed)
-    report(f"{name}: level set", lambda scan: pseudo_label(scan.image, located(scan), refinement))
-    report(f"{name}: segmenter", lambda scan: segment(Cube(scan.image[None]), segmenter)[0] > 0)
+
+    def level_set(scan):
+        surfaces = analyse(Cube(scan.image[None]), segmenter).surfaces[0]
+        return pseudo_label(scan.image, located(scan), refinement, surfaces=surfaces)
+
+    report(f"{name}: level set", level_set)
+    report(
+        f"{name}: segmenter",
+        lambda scan: fluid(scan, segmenter),
+    )
 
 
 def from_true_seed(settings: LevelSet, each_pocket: bool) -> Callable[[Scan], np.ndarray]:
@@ -60,9 +74,16 @@ if __name__ == "__main__":
     )
     print("|---" * 9 + "|")
     stages("Bundled", BUNDLED["locator"], BUNDLED["segmenter"], published=False)
+    report("Bundled MPB-CNN", lambda scan: fluid(scan, "mpb-cnn"))
+    eager = load_model(None, "segmenter", "cpu")
+    with patch(
+        "napari_oct_lesion.inference.window.tissue_rows", lambda frame: slice(0, len(frame))
+    ):
+        report("Bundled: segmenter in torch, uncropped", lambda scan: fluid(scan, eager), False)
     for form in ("ours", "published") if sys.argv[1:] else ():
-        paths = (Path(sys.argv[1], f"{form}-{role}.safetensors") for role in BUNDLED)
-        stages(f"Yes/no only, {form}", *paths, published=form == "published")
+        paths = [Path(sys.argv[1], f"{form}-{role}.safetensors") for role in BUNDLED]
+        if all(map(Path.exists, paths)):
+            stages(f"Yes/no only, {form}", *paths, published=form == "published")
     report("`refine`, one seed in the lesion", from_true_seed(LevelSet(), False), False)
     report("`refine`, a seed in each pocket", from_true_seed(LevelSet(), True), False)
     report("Published level set, a seed in each pocket", from_true_seed(PUBLISHED, True), False)

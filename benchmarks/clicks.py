@@ -8,6 +8,7 @@ A click that makes the outline worse is undone, still counts, and that error is 
 
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,12 @@ from real_scans import Scan, cirrus_srf, deepest_point
 from scipy import ndimage
 
 from napari_oct_lesion import Cube, InputError, Lesion
-from napari_oct_lesion.evaluation.overlap import Overlap
 from napari_oct_lesion.inference.description import BUNDLED
+from napari_oct_lesion.measure.overlap import Overlap
 from napari_oct_lesion.review.pockets import add_pocket, repaint_pocket
 from napari_oct_lesion.review.session import Review
 from napari_oct_lesion.review.tasks import segment_bscan
+from napari_oct_lesion.study.patch import EMPTY
 from napari_oct_lesion.study.study import Study
 
 CLICKS = 10
@@ -41,19 +43,19 @@ def dice_curve(scan: Scan, from_automatic: bool) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
         cube = Cube(scan.image[None], source=Path(folder, scan.name))
         review = Review(Study.at(Path(folder)).add(cube), cube)
-        if from_automatic:
-            review.offer(0, segment_bscan(BUNDLED["segmenter"], scan.image, None))
-        curve = [Overlap.of(review.mask[0] > 0, scan.fluid).dice]
+        result = segment_bscan(BUNDLED["segmenter"], scan.image, None)
+        review.offer(0, result if from_automatic else replace(result, patch=EMPTY))
+        curve = [Overlap.of(review.mask[0] == Lesion.SRF, scan.fluid).dice]
         given_up = np.zeros_like(scan.fluid)
         for _ in range(CLICKS):
-            error = largest_error(review.mask[0] > 0, scan.fluid, given_up)
+            error = largest_error(review.mask[0] == Lesion.SRF, scan.fluid, given_up)
             point = (0, *deepest_point(error))
             with suppress(InputError):
                 if scan.fluid[point[1:]]:
                     add_pocket(review, point, Lesion.SRF)
                 else:
                     repaint_pocket(review, point, 0, in_3d=False)
-            dice = Overlap.of(review.mask[0] > 0, scan.fluid).dice
+            dice = Overlap.of(review.mask[0] == Lesion.SRF, scan.fluid).dice
             if dice < curve[-1]:
                 review.undo()
             if dice <= curve[-1]:

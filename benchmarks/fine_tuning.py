@@ -14,16 +14,16 @@ from itertools import combinations
 import numpy as np
 from real_scans import Scan, cirrus_srf, score
 
-from napari_oct_lesion import Cube, segment
-from napari_oct_lesion.evaluation.overlap import Overlap
+from napari_oct_lesion import Cube, Lesion, segment
 from napari_oct_lesion.inference.model import Model, load_model
+from napari_oct_lesion.measure.overlap import Overlap
 from napari_oct_lesion.review.lessons import FINE_TUNING
 from napari_oct_lesion.training.examples import Example, Split
 from napari_oct_lesion.training.loop import train
 
 
 def found(model: Model, scan: Scan) -> np.ndarray:
-    return segment(Cube(scan.image[None]), model)[0] > 0
+    return segment(Cube(scan.image[None]), model)[0] == Lesion.SRF
 
 
 def overlap(model: Model, scans: list[Scan]) -> Overlap:
@@ -40,7 +40,10 @@ if __name__ == "__main__":
         spaced = [[len(scans) * sixths // 6 for sixths in (1, 3, 5)]]
         old, new, flagged = Overlap(), Overlap(), []
         for chosen in combinations(range(4), 3) if len(scans) == 4 else spaced:
-            taught = [Example.of(scans[i].image, "", True).outlined(scans[i].fluid) for i in chosen]
+            taught = [
+                Example.of(scans[i].image, "", True).outlined(scans[i].fluid * np.uint8(Lesion.SRF))
+                for i in chosen
+            ]
             others = [scan for index, scan in enumerate(scans) if index not in chosen]
             start = time.perf_counter()
             after = train(Split(taught, []), FINE_TUNING, "tuned", start_from=before)

@@ -1,6 +1,6 @@
-"""How the panel answers on 128 x 1024 x 512 cubes. It needs a screen.
+"""How the panel answers on simulated cubes. It needs a screen.
 
-    xvfb-run -a python benchmarks/panel.py [CASES]
+    xvfb-run -a python benchmarks/panel.py [CASES [B-SCANS DEPTH A-SCANS]]
 
 A stall is the longest gap between two ticks of a 2 ms timer in the window's event loop.
 """
@@ -19,13 +19,22 @@ from qtpy.QtCore import QEventLoop, QTimer
 from qtpy.QtWidgets import QAbstractButton, QApplication
 
 from napari_oct_lesion import simulate_cube
-from napari_oct_lesion.ui import dialogs
-from napari_oct_lesion.ui.launch import open_window
 
 
 class Bench:
     def __init__(self) -> None:
-        self.viewer, self.panel = open_window()
+        start = time.perf_counter()
+        import napari
+
+        self.viewer = napari.Viewer()
+        QApplication.processEvents()
+        own = time.perf_counter() - start
+        from napari_oct_lesion.ui.launch import dock_beside_scan
+
+        self.panel = dock_beside_scan(self.viewer)
+        QApplication.processEvents()
+        added = time.perf_counter() - start - own
+        print(f"napari starts in {own:.2f} s; the panel adds {added:.2f} s, {added / own:.0%}\n")
         self.panel.window().resize(1366, 700)
         self.bench = self.panel.bench
         self.run(lambda: None)
@@ -92,7 +101,7 @@ def time_to_disk(user: Bench, index: int) -> float:
     case = user.bench.review.case
     user.bench.layers.go_to(index)
     user.press("Segment")
-    while user.bench.review.autosave.is_saved or user.bench.jobs.shown.state[1] < 40:
+    while user.bench.review.autosave.is_saved or user.bench.jobs.shown.state[1] < 8:
         QApplication.processEvents()
     start = time.perf_counter()
     user.bench.layers.mask.paint((index, 50, 50), 2)
@@ -103,37 +112,46 @@ def time_to_disk(user: Bench, index: int) -> float:
     return taken
 
 
-def main(folder: Path, cases: int) -> None:
+def main(folder: Path, cases: int, shape: tuple[int, int, int]) -> None:
     os.environ["OCT_LESION_HOME"] = str(folder / "home")
-    dialogs.ask_folder = lambda *_: folder / "out"
-    cube, truth = simulate_cube((128, 1024, 512))
+    cube, truth = simulate_cube(shape)
     (folder / "scans").mkdir()
     tags = {"resolution": (1 / cube.spacing.ascan, 1 / cube.spacing.depth), "imagej": True}
     for number in range(cases):
         cube.data[0, 0, 0] = number
         scale = {"spacing": cube.spacing.bscan, "unit": "um", "axes": "ZYX"}
         tifffile.imwrite(folder / "scans" / f"{number}.tif", cube.data, metadata=scale, **tags)
-    point = (60, *np.argwhere(truth[60]).mean(axis=0).astype(int))
+    point = (middle := shape[0] // 2 - 1, *np.argwhere(truth[middle]).mean(axis=0).astype(int))
+    reach = max(shape[0] // 30, 1)
     del cube, truth
 
     user = Bench()
+    from napari_oct_lesion.ui import dialogs
+
+    dialogs.ask_folder, dialogs.show_folder = lambda *_: folder / "out", lambda _: None
+    outlined = []
+    user.bench.bscans_changed.connect(lambda _: outlined.append(time.perf_counter()))
     print("| Job | Time | Longest stall |\n|---|---|---|")
+    start = time.perf_counter()
     user.job(f"Open {cases} cubes, and segment two", lambda: user.panel.open(folder / "scans"))
+    print(f"| Its first outline | {outlined[0] - start:.2f} s | |")
     user.panel.tabs.setCurrentIndex(1)
     for name in ("Locate", "Accept cube", "Segment"):
         user.job(name)
-    for index in (70, 50):
+    for index in (middle + reach, middle - reach):
         user.bench.layers.go_to(index)
         user.press("Approve and next")
     user.job("Fill between")
-    user.bench.layers.go_to(70)
+    user.bench.layers.go_to(middle + reach)
     user.job("Carry")
-    user.job("Export mask and volume…")
-    user.job("3D on", lambda: user.press("3D on / off"))
+    user.job("Measure", lambda: user.panel.tabs.setCurrentIndex(3))
+    user.job("Export case…")
+    user.job("Evaluate…")
+    user.job("3D on", lambda: user.press("3D"))
     turn = user.answer(lambda repeat: setattr(user.viewer.scene.camera, "angles", (repeat, 30, 60)))
-    user.job("3D off", lambda: user.press("3D on / off"))
-    user.job("3D on again", lambda: user.press("3D on / off"))
-    user.job("3D off again", lambda: user.press("3D on / off"))
+    user.job("3D off", lambda: user.press("3D"))
+    user.job("3D on again", lambda: user.press("3D"))
+    user.job("3D off again", lambda: user.press("3D"))
     user.panel.train_tab.steps.setValue(100)
     user.job("Train")
     print(f"\nA frame of the turning 3D view: {turn * 1e3:.0f} ms\n")
@@ -153,5 +171,6 @@ def main(folder: Path, cases: int) -> None:
 
 
 if __name__ == "__main__":
+    cases, *shape = list(map(int, sys.argv[1:])) or [30]
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary), int(sys.argv[1]) if sys.argv[1:] else 30)
+        main(Path(temporary), cases, tuple(shape) or (128, 1024, 512))

@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).parents[1] / "recipes"))
 from training_data import data_folder, grey, rows_of
 
 from napari_oct_lesion import Cube, Lesion, Spacing, read_cube, volume_nl
-from napari_oct_lesion.evaluation.overlap import Overlap
+from napari_oct_lesion.measure.overlap import Overlap
 
 FLAGGED_PIXELS = 100
 BONN_SPACING = Spacing(30.2, 3.872, 11.18)

@@ -1,87 +1,61 @@
-"""Retrain the two bundled models, and write them into the package.
+"""Retrain the bundled models, and write them into the package.
 
     python recipes/bundled.py FOLDER
 
-FOLDER keeps the intermediate models, so a stopped run resumes. A segmenter trained from yes/no
-labels outlines the Cirrus scans; a few model-labelled points mend its mistakes. Those outlines
-and the Spectralis ones then train the bundled pair.
+FOLDER keeps the intermediate models, so a stopped run resumes.
 """
 
-import argparse
-from dataclasses import replace
+import sys
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-from from_yes_no import kept, two_stages
-from scipy import ndimage
-from training_data import octid, rows_of, spectralis
+from from_yes_no import kept
+from outlined import ALL_LESIONS, outlined_examples
 
-from napari_oct_lesion import refine
 from napari_oct_lesion.cli.console import progress_bar
-from napari_oct_lesion.imaging.frame import FRAME_PIXEL_UM
-from napari_oct_lesion.inference.description import BUNDLED
-from napari_oct_lesion.inference.model import Model
-from napari_oct_lesion.inference.predict import lesion_probability
-from napari_oct_lesion.training.examples import Example, split_by_patient
+from napari_oct_lesion.inference.description import BUNDLED, BUNDLED_MPB_CNN, WEIGHTS
+from napari_oct_lesion.inference.model import Model, load_model
+from napari_oct_lesion.inference.runners import graph_name
+from napari_oct_lesion.training.examples import split_by_patient
 from napari_oct_lesion.training.loop import Run, train
 from napari_oct_lesion.training.settings import TrainingSettings
 
-STEPS = {"segmenter": 12000, "locator": 6000}
+MPB_CNN = ALL_LESIONS.with_network("mpb-cnn", "light", False).but(inserted_share=0)
+MODELS = {
+    "segmenter": ("Bundled segmenter 2", ALL_LESIONS.but(steps=12000, learning_rate=6e-3)),
+    "locator": ("Bundled locator 2", TrainingSettings.default("locator")),
+    "mpb-cnn": ("Bundled MPB-CNN 1", MPB_CNN.but(steps=3000, batch_size=4)),
+}
+HELD_OUT = {"segmenter": 0, "locator": 0.1, "mpb-cnn": 0.25}
+"""The default segmenter learns from all patients: its figures come from cross-validation."""
+
 SOURCES = (
     "OCTID (Gholami et al., arXiv:1812.07056; Cirrus) with model-labelled outlines, and scans of "
     "Kermany et al. (Cell 172(5), 2018; Spectralis) with the outlines of "
     "github.com/akulistus/oct-segmentation-model."
 )
-POINTS = rows_of(Path(__file__).with_name("octid_points_model_labelled.csv"))
 
 
-def taught(file: str, example: Example, teacher: Model) -> Example | None:
-    frame = example.frame
-    fluid = lesion_probability(teacher, frame) > 0.5
-    for point in (point for point in POINTS if point["file"] == file):
-        if point["is"] == "unclear":
-            return None
-        y, x = (
-            int(float(point[axis]) * side)
-            for axis, side in zip(("down", "across"), frame.shape, strict=True)
-        )
-        seed = np.zeros_like(fluid)
-        seed[y - 2 : y + 3, x - 2 : x + 3] = True
-        pocket = refine(frame, seed, 1000, pixel_um=FRAME_PIXEL_UM)
-        fluid = fluid | pocket if point["is"] == "srf" else fluid & ~ndimage.binary_dilation(pocket)
-    # People draw a smooth line through the shaggy roof, and around debris.
-    fluid = ndimage.gaussian_filter(ndimage.binary_fill_holes(fluid).astype(float), (1, 1.5)) > 0.5
-    return example.outlined(fluid) if fluid.any() else None
+def trained(folder: Path, run: Run) -> dict[str, Model]:
+    examples, models = outlined_examples(folder, run), {}
+    for key, (name, settings) in MODELS.items():
+        make = partial(train, split_by_patient(examples, HELD_OUT[key], 0), settings, name, run)
+        models[key] = kept(folder / f"bundled-{key}.safetensors", settings.role, make)
+    return models
 
 
-def outlined_examples(teacher: Model) -> list[Example]:
-    cirrus = [
-        taught(file, example, teacher) if example.has_lesion else example
-        for file, example in octid().items()
-    ]
-    # Diseased dry scans hold the look-alikes, so healthy ones are drawn less often.
-    return [
-        replace(example, weight=0.5) if example.patient.startswith("Normal/") else example
-        for example in (*cirrus, *spectralis(with_outlines=True).values())
-        if example is not None
-    ]
+def write_graphs() -> None:
+    """The default models' ONNX graphs ship too, so that their first use needs no torch."""
+    for graph in WEIGHTS.glob("*.onnx"):
+        graph.unlink()
+    for role, path in BUNDLED.items():
+        (WEIGHTS / graph_name(path)).write_bytes(load_model(path, role, "cpu").traced())
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", choices=list(STEPS))
-    arguments = parser.parse_args()
     with progress_bar() as progress:
-        run = Run(progress=progress)
-        examples = outlined_examples(two_stages("ours", arguments.folder, run)[1])
-        for role in [arguments.only] if arguments.only else STEPS:
-            settings = TrainingSettings.default(role).but(steps=STEPS[role], validation_share=0.1)
-            split = split_by_patient(examples, settings.validation_share, settings.seed)
-            make = partial(train, split, settings, f"Bundled {role} 1", run)
-            model = kept(arguments.folder / f"bundled-{role}.safetensors", role, make)
+        for key, model in trained(Path(sys.argv[1]), Run(progress=progress)).items():
             data = f"{model.description.data} {SOURCES}"
-            Model(model.network, model.description.model_copy(update={"data": data})).save(
-                BUNDLED[role]
-            )
+            description = model.description.model_copy(update={"data": data})
+            Model(model.network, description).save(BUNDLED.get(key, BUNDLED_MPB_CNN))
+    write_graphs()

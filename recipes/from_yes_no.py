@@ -16,7 +16,7 @@ from napari_oct_lesion.cli.console import progress_bar
 from napari_oct_lesion.inference.model import Model, load_model
 from napari_oct_lesion.networks.names import Role
 from napari_oct_lesion.pseudolabels.from_heatmap import Refinement
-from napari_oct_lesion.training.examples import split_by_patient
+from napari_oct_lesion.training.examples import Split, split_by_patient
 from napari_oct_lesion.training.loop import Run, train
 from napari_oct_lesion.training.settings import TrainingSettings
 from napari_oct_lesion.training.stages import train_segmenter
@@ -33,14 +33,18 @@ def kept(path: Path, role: Role, make: Callable[[Path], Model]) -> Model:
     return load_model(path, role)
 
 
+def yes_no_split() -> Split:
+    examples = [*octid().values(), *spectralis(with_outlines=False).values()]
+    return split_by_patient(examples, TrainingSettings().validation_share, 0)
+
+
 def two_stages(form: str, folder: Path, run: Run) -> tuple[Model, Model]:
     published = form == "published"
     first, second = (
         TrainingSettings.default(role, published).but(**(SCALED_DOWN if published else {}))
         for role in ("locator", "segmenter")
     )
-    examples = [*octid().values(), *spectralis(with_outlines=False).values()]
-    split = split_by_patient(examples, first.validation_share, first.seed)
+    split = yes_no_split()
     refinement = Refinement.of(published=published)
     locator = kept(
         folder / f"{form}-locator.safetensors",

@@ -43,18 +43,27 @@ def octid() -> dict[str, Example]:
     }
 
 
-def spectralis(with_outlines: bool) -> dict[str, Example]:
-    """Spectralis scans. Without outlines, a mask says only whether there is fluid."""
+def spectralis_scans() -> dict[str, tuple[np.ndarray, np.ndarray, str]]:
+    """Each scan as it was published, its mask, and its patient."""
     folder = data_folder() / "spectralis-lesions"
-    examples = {}
-    for row in rows_of(folder / "labels.csv"):
-        fluid = np.array(Image.open((folder / "masks" / row["file"]).with_suffix(".png")))
-        fluid = fluid == Lesion.SRF
-        image = _without_white_wedges(grey(folder / "images" / row["file"]))
-        example = Example.of(image, row["patient"], bool(fluid.any()))
-        examples[row["file"]] = (
-            example.outlined(fluid) if with_outlines and fluid.any() else example
+    return {
+        row["file"]: (
+            grey(folder / "images" / row["file"]),
+            np.array(Image.open((folder / "masks" / row["file"]).with_suffix(".png"))),
+            row["patient"],
         )
+        for row in rows_of(folder / "labels.csv")
+    }
+
+
+def spectralis(with_outlines: bool) -> dict[str, Example]:
+    """Spectralis scans. Without outlines, a mask says only whether there is subretinal fluid."""
+    examples = {}
+    for file, (image, mask, patient) in spectralis_scans().items():
+        example = Example.of(
+            _without_white_wedges(image), patient, bool((mask == Lesion.SRF).any())
+        )
+        examples[file] = example.outlined(mask, Lesion) if with_outlines else example
     return examples
 
 

@@ -1,12 +1,14 @@
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from napari_oct_lesion import simulate_cube
-from napari_oct_lesion.evaluation.overlap import Overlap
+from napari_oct_lesion.cli.app import main
 from napari_oct_lesion.io.tiff import write_tiff
+from napari_oct_lesion.measure.overlap import Overlap
 
 
 def pytest_collection_modifyitems(items):
@@ -39,6 +41,17 @@ def write_cube():
 @pytest.fixture(scope="session")
 def dice():
     return lambda found, true: Overlap.of(found > 0, true > 0).dice
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["oct-lesion", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return run
 
 
 @pytest.fixture

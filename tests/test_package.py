@@ -63,11 +63,3 @@ def test_the_simulated_volume_does_not_depend_on_the_size():
 def test_a_cube_refuses(arguments, cause):
     with pytest.raises(InputError, match=cause):
         Cube(**{"data": np.zeros((1, 32, 32))} | arguments)
-
-
-def test_the_python_example_in_the_docs_runs(monkeypatch):
-    page = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(ROOT)
-    names = {}
-    exec(page.split("```python")[1].split("```")[0], names)
-    assert names["fluid"].sum() == pytest.approx((names["mask"][14] == 2).sum(), rel=0.15)

@@ -1,23 +1,28 @@
-"""Find, correct and measure subretinal fluid in retinal OCT cubes."""
+"""Find, correct and measure lesions in retinal OCT cubes."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from napari_oct_lesion.analysis import Analysis
     from napari_oct_lesion.cube import Cube, Lesion, Spacing
     from napari_oct_lesion.errors import InputError
-    from napari_oct_lesion.inference.predict import locate, segment
+    from napari_oct_lesion.inference.predict import analyse, locate, segment
     from napari_oct_lesion.io.read import read_cube
+    from napari_oct_lesion.measure.measurements import measure_cube
     from napari_oct_lesion.measure.volume import volume_nl
     from napari_oct_lesion.pseudolabels.level_set import refine
     from napari_oct_lesion.simulate import simulate_cube
 
 __all__ = [
+    "Analysis",
     "Cube",
     "InputError",
     "Lesion",
     "Spacing",
+    "analyse",
     "locate",
+    "measure_cube",
     "read_cube",
     "refine",
     "segment",
@@ -27,11 +32,14 @@ __all__ = [
 
 # Imported on first use, so that napari's plugin discovery does not wait for torch.
 _MODULES = {
+    "Analysis": "analysis",
     "Cube": "cube",
     "InputError": "errors",
     "Lesion": "cube",
     "Spacing": "cube",
+    "analyse": "inference.predict",
     "locate": "inference.predict",
+    "measure_cube": "measure.measurements",
     "read_cube": "io.read",
     "refine": "pseudolabels.level_set",
     "segment": "inference.predict",

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
@@ -14,18 +15,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.layout import Layout
 
 Pixels = NDArray[Any]
 Floats = NDArray[np.float32]
 Region = NDArray[np.bool_]
 Mask = NDArray[np.uint8]
 Eye = Literal["OD", "OS"]
+Side = Literal["superior", "inferior"]
 
 ENTERED = "entered by the user"
 MIN_BSCAN_SIDE = 16
 MAX_BSCAN_SIDE = 8192
 MAX_VOXELS = 2**31
 PIXEL_LIMITS_UM = (0.1, 200.0)
+MAX_BSCANS = 8192
+_SMALLEST_FIELD_UM, _LARGEST_FIELD_UM = (1000, 800, 2000), (30_000, 12_000, 30_000)
+_FINEST_STEP_UM = (5, 1, 4)  # A cropped scan has a small field, but steps no finer than these.
 
 
 class Lesion(IntEnum):
@@ -43,6 +49,7 @@ LESION_NAMES = {
     Lesion.PED: "Pigment epithelial detachment",
     Lesion.CNV: "Neovascular tissue",
 }
+EYE_NAMES = {"OD": "OD (right)", "OS": "OS (left)", None: "Eye unknown"}
 LESION_COLOURS = {
     Lesion.IRF: (240, 228, 66),
     Lesion.SRF: (40, 200, 255),
@@ -64,6 +71,16 @@ class Spacing(NamedTuple):
         return low <= self.bscan <= 2000 and all(low <= step <= high for step in self[1:])
 
 
+def field_fault(shape: tuple[int, ...], spacing: Spacing) -> str | None:
+    """Why no retinal OCT has this field of view. Some converters invent a spacing."""
+    field = np.multiply(shape, spacing)
+    too_small = (field < _SMALLEST_FIELD_UM) & np.less(spacing, _FINEST_STEP_UM)
+    if spacing.is_plausible() and not (too_small | (field > _LARGEST_FIELD_UM)).any():
+        return None
+    across, depth, width = (f"{side / 1000:.3g}" for side in field)
+    return f"it makes the scan {width} x {across} mm wide and {depth} mm deep"
+
+
 def check_shape(shape: tuple[int, ...], name: object) -> None:
     """Refuse what cannot be a cube. Readers call this before they decode any pixels."""
     size = " x ".join(map(str, shape))
@@ -74,6 +91,8 @@ def check_shape(shape: tuple[int, ...], name: object) -> None:
             f"{name} has B-scans of {shape[1]} x {shape[2]} pixels; each side must be "
             f"between {MIN_BSCAN_SIDE} and {MAX_BSCAN_SIDE}."
         )
+    if shape[0] > MAX_BSCANS:
+        raise InputError(f"{name} has {shape[0]} B-scans, more than the limit of {MAX_BSCANS}.")
     if math.prod(shape) > MAX_VOXELS:
         raise InputError(f"{name} has {size} voxels, more than the limit of {MAX_VOXELS:,}.")
 
@@ -91,6 +110,17 @@ class Cube:
     eye_origin: str | None = None
     incomplete: str | None = None
     """Why the B-scans may not be evenly spaced. Such a cube gives a mask but no volume."""
+
+    spacing_fault: str | None = None
+    """Why the file's own spacing was left unknown."""
+
+    patient: str = ""
+    visit: date | None = None
+    first_bscan: Side | None = None
+    horizontal: bool = True
+    """The A-scans run from left to right as the examiner sees the eye."""
+
+    layout: Layout = Layout()  # noqa: RUF009 (frozen)
 
     def __post_init__(self) -> None:
         name = self.source or self.name
@@ -116,14 +146,30 @@ class Cube:
         digest.update(np.ascontiguousarray(self.data).data)
         return digest.hexdigest()
 
-    def with_entered(self, spacing: Spacing | None = None, eye: Eye | None = None) -> Self:
+    def as_shown(self) -> Self:
+        """As if its file held the voxels in the order (B-scan, depth, A-scan)."""
+        return replace(self, layout=Layout())
+
+    def with_entered(
+        self,
+        spacing: Spacing | None = None,
+        eye: Eye | None = None,
+        first_bscan: Side | None = None,
+    ) -> Self:
         """The same scan, with what the user supplied in place of what the file says."""
-        cube = self
+        cube = replace(self, first_bscan=first_bscan) if first_bscan else self
         if spacing is not None:
             cube = replace(cube, spacing=spacing, spacing_origin=ENTERED)
         if eye is not None:
             cube = replace(cube, eye=eye, eye_origin=ENTERED)
         return cube
+
+
+def bscan_list(indices: Sequence[int]) -> str:
+    """In words: "B-scan 4", "B-scans 4, 6" or "12 B-scans"."""
+    if len(indices) > 4:
+        return f"{len(indices)} B-scans"
+    return f"B-scan{'s' * (len(indices) > 1)} {', '.join(map(str, indices))}"
 
 
 def checked_spacing(values: Sequence[float | str]) -> Spacing:

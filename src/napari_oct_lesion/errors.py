@@ -9,13 +9,19 @@ class InputError(Exception):
     """Something the user gave cannot be used. The message is one sentence: what, and why."""
 
 
+class NewerFormat(InputError):
+    """The file is sound, but a later release wrote it. It must not be taken for damaged."""
+
+
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
     """Turn whatever a decoding library raises into one sentence that names the file."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError:
         raise
+    except MemoryError as error:
+        raise InputError(f"{path} does not fit in this computer's free memory.") from error
     except Exception as error:  # Decoders raise nearly every type on damaged files.
         raise InputError(f"{path} cannot be read as {kind} ({cause_of(error)}).") from error
 

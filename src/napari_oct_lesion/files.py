@@ -1,12 +1,15 @@
 """Writing a file so that it is either whole or absent."""
 
+import hashlib
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
-from napari_oct_lesion.errors import InputError, cause_of
+from napari_oct_lesion.errors import InputError, NewerFormat, cause_of, reading
 
 
 @contextmanager
@@ -16,11 +19,61 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
+        sync(temporary)
         temporary.replace(path)
     except OSError as error:
         raise InputError(f"{path} cannot be written ({cause_of(error)}).") from error
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def sync(path: Path) -> None:
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a temporary folder that becomes `path`, which must be absent or empty, on success."""
+    temporary = path.resolve().with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        if path.exists() and (path.is_file() or any(path.iterdir())):
+            raise InputError(
+                f"{path} is not empty; choose a new folder, so that nothing is replaced."
+            )
+        temporary.mkdir(parents=True)
+        yield temporary
+        for file in filter(Path.is_file, temporary.rglob("*")):
+            sync(file)
+        with suppress(FileNotFoundError):
+            path.resolve().rmdir()
+        temporary.rename(path.resolve())
+    except OSError as error:
+        raise InputError(f"{path} cannot be written ({cause_of(error)}).") from error
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
+def set_aside(path: Path, folder: Path, error: InputError) -> None:
+    """Move a damaged file into `folder/damaged`. One that is only newer or out of reach stays."""
+    cause = error.__cause__
+    out_of_reach = isinstance(cause, MemoryError) or (isinstance(cause, OSError) and cause.errno)
+    if isinstance(error, NewerFormat) or out_of_reach:
+        raise error
+    try:
+        (folder / "damaged").mkdir(exist_ok=True)
+        path.rename(unused_path(folder / "damaged", path.name))
+    except OSError:
+        raise error from None
+
+
+def checksum(path: Path) -> str:
+    with reading(path, "a file"), path.open("rb") as file:
+        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def unused_path(folder: Path, name: str) -> Path:
+    """`folder/name`, with a number if that exists."""
+    paths = (folder / (name if number == 1 else f"{name} ({number})") for number in count(1))
+    return next(path for path in paths if not path.exists())

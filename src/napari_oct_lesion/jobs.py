@@ -1,10 +1,14 @@
 """Progress and cancelling for long work, as one plain callback."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
+_MOST_THREADS = 16
 
 Progress = Callable[[str, int, int], None]
 """Called with (what is being done, steps done, steps in all). It cancels by raising Cancelled."""
@@ -34,3 +38,22 @@ def tracked(items: Sequence[T], task: str, progress: Progress) -> Iterator[T]:
         progress(task, done, len(items))
         yield item
     progress(task, len(items), len(items))
+
+
+def thread_count() -> int:
+    """The cores that this process may use. OMP_NUM_THREADS lowers it, as for other libraries."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(min(cores or 1, int(limit) if limit.isdecimal() else _MOST_THREADS), 1)
+
+
+def in_parallel(
+    work: Callable[[T], R], items: Sequence[T], task: str, progress: Progress
+) -> list[R]:
+    """The results in order. Progress is reported, and so cancelled, on the caller's thread."""
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        futures = [pool.submit(work, item) for item in items]
+        return [future.result() for future in tracked(futures, task, progress)]
+    finally:
+        pool.shutdown(cancel_futures=True)

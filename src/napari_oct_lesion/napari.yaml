@@ -20,7 +20,10 @@ contributions:
       display_name: Review
   readers:
     - command: napari-oct-lesion.read
-      filename_patterns: ["*.img", "*.tif", "*.tiff", "*.png", "*.jpg", "*.jpeg", "*.bmp"]
+      filename_patterns:
+        ["*.img", "*.dcm", "*.dicom", "*.vol", "*.e2e", "*.xml", "*.fda", "*.fds", "*.nii",
+         "*.nii.gz", "*.mhd", "*.mha", "*.npy", "*.tif", "*.tiff", "*.png", "*.jpg", "*.jpeg",
+         "*.bmp"]
       accepts_directories: true
   writers:
     - command: napari-oct-lesion.write_mask

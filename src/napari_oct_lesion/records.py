@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from napari_oct_lesion.errors import InputError, reading
+from napari_oct_lesion.errors import InputError, NewerFormat, reading
 from napari_oct_lesion.files import replacing
 
 
@@ -29,14 +29,15 @@ def write_record(record: Record, path: Path) -> None:
 
 
 def parse_record(kind: type[R], text: str | bytes, path: Path) -> R:
-    """Validate the text of a record that came from `path`."""
+    """Validate the text of a record that came from `path`. An older one gets today's defaults."""
     try:
         version = Record.model_validate_json(text).format_version
-        if version > kind.model_fields["format_version"].default:
-            raise InputError(
+        current = kind.model_fields["format_version"].default
+        if version > current:
+            raise NewerFormat(
                 f"{path} has format version {version}, which needs a newer napari-oct-lesion."
             )
-        return kind.model_validate_json(text)
+        return kind.model_validate_json(text).model_copy(update={"format_version": current})
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "its text"

@@ -5,23 +5,12 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 import tifffile
 from PIL import Image
 
-from napari_oct_lesion.cli.app import main
 from napari_oct_lesion.inference.description import read_description
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["oct-lesion", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture
@@ -87,7 +76,7 @@ def test_pseudo_label_obeys_labels_that_name_a_folders_files(run, tmp_path, phan
 
 def test_both_stages_train_from_yes_no_labels(run, tmp_path, labels, write_cube, dice):
     models = tmp_path / "models"
-    options = ["--out", models, "--steps", 300, "--batch-size", 4, "--learning-rate", 0.005]
+    options = ["--out", models, "--steps", 200, "--batch-size", 4]
     assert run("train", "both", labels, *options)[0] == 0
     assert {path.name for path in models.iterdir()} == {
         "locator.safetensors",
@@ -135,3 +124,89 @@ def test_ctrl_c_leaves_a_checkpoint_and_no_model(tmp_path, labels):
     process.send_signal(signal.SIGINT)
     assert b"resumes" in process.communicate()[1]
     assert [path.name for path in out.iterdir()] == ["segmenter.checkpoint"]
+
+
+@pytest.fixture
+def graded(tmp_path, write_cube):
+    """Three scans, with masks in a first and a second grader's folder."""
+    lines = ["File;Patient;Visit;Eye"]
+    for seed in range(3):
+        _, truth = write_cube(tmp_path / "scans" / f"{seed}.tif", seed, shape=(6, 384, 128))
+        for name, mask in (("first", truth), ("second", np.roll(truth, 2, axis=1))):
+            (tmp_path / name).mkdir(exist_ok=True)
+            tifffile.imwrite(tmp_path / name / f"{seed}_mask.tif", mask)
+        lines.append(f"{seed};P{seed // 2};0{seed + 1}/04/2026;right")
+    (tmp_path / "cases.csv").write_text("\n".join(lines))
+    return [tmp_path / "scans", "--masks", tmp_path / "first", "--out", tmp_path / "out"]
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def test_evaluate_against_two_graders(run, tmp_path, graded):
+    code, said, _ = run("evaluate", *graded, "--masks", tmp_path / "second")
+    assert (code, "both masks are empty" in said) == (0, True)
+    rows = table(tmp_path / "out" / "summary.csv")
+    pooled = {(r["pair"], r["figure"]): float(r["value"]) for r in rows if r["over"] == "pooled"}
+    assert pooled["prediction vs grader 1", "dice"] > 0.85
+    assert pooled["prediction vs grader 1", "seed_precision"] > 0.85
+    assert 0.7 < pooled["grader 2 vs grader 1", "dice"] < 0.95
+    assert len(list((tmp_path / "out").glob("*.png"))) == 3
+    assert len(table(tmp_path / "out" / "cases.csv")) == 9
+
+
+def test_evaluate_saved_predictions_per_patient(run, tmp_path, graded):
+    options = ["--predictions", tmp_path / "first", "--cases", tmp_path / "cases.csv"]
+    assert "may be 01 April or 04 January" in run("evaluate", *graded, *options)[2]
+    assert run("evaluate", *graded, *options, "--dates", "day-first")[0] == 0
+    rows = table(tmp_path / "out" / "patients.csv")
+    assert [(r["patient"], r["cases"], r["dice"]) for r in rows] == [
+        ("P0", "2", "1.0000"),
+        ("P1", "1", "1.0000"),
+    ]
+
+
+def test_mpb_cnn_trains_from_masks_cross_validates_and_runs(run, tmp_path, graded):
+    options = ["--network", "mpb-cnn", "--backbone", "tiny", "--steps", 2, "--values", "2=CNV"]
+    options += ["--cases", tmp_path / "cases.csv", "--dates", "day-first"]
+    assert run("train", "segmenter", *graded, *options)[0] == 0
+    model = tmp_path / "out" / "segmenter.safetensors"
+    assert read_description(model).classes == ("CNV", "vitreous", "retina", "choroid")
+    assert run("segment", tmp_path / "scans", "--out", tmp_path / "masks", "--model", model)[0] == 0
+    row = table(tmp_path / "masks" / "measurements.csv")[0]
+    assert (row["srf_nl"], bool(row["cnv_nl"])) == ("", True)
+    code, said, _ = run("evaluate", *graded[:-1], tmp_path / "folds", *options, "--leave-one-out")
+    assert (code, said.startswith("CNV")) == (0, True)
+
+
+def test_export_scans_with_their_follow_up(run, tmp_path, graded):
+    (tmp_path / "scans" / "bad.vol").write_bytes(b"x")
+    options = ["--cases", tmp_path / "cases.csv", "--dates", "month-first", "--formats", "nifti"]
+    code, _, errors = run("export", graded[0], *graded[3:], *options)
+    assert (code, "bad.vol" in errors) == (1, True)
+    assert [row["days"] for row in table(tmp_path / "out" / "follow-up.csv")] == ["0", "31"]
+    assert len(list((tmp_path / "out").glob("*.nii.gz"))) == 3
+    assert run("export", *graded[:-1], tmp_path / "drawn", *options)[0] == 0
+    assert table(tmp_path / "drawn" / "measurements.csv")[0]["made_by"] == "loaded mask"
+
+
+def test_an_upside_down_cube_is_flagged_and_gets_no_volume(run, tmp_path, phantom):
+    blink = phantom[0].data.copy()
+    blink[0] = 30
+    np.save(tmp_path / "blink.npy", blink)
+    np.save(tmp_path / "flipped.npy", phantom[0].data[:, ::-1])
+    for command in ("segment", "pseudo-label"):
+        run(
+            command,
+            *sorted(tmp_path.glob("*.npy")),
+            "--out",
+            tmp_path / command,
+            "--spacing",
+            "500,5.2,23",
+        )
+        nearly_whole, flipped = table(tmp_path / command / "measurements.csv")
+        assert nearly_whole["warning"].startswith("B-scan 0 looks")
+        assert float(nearly_whole["srf_nl"]) > 100
+        assert (flipped["srf_nl"], "upside down" in flipped["why_no_volume"]) == ("", True)

@@ -2,22 +2,104 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import skimage.data
 import torch
 from safetensors.torch import save_file
 
-from napari_oct_lesion import Cube, InputError, Spacing, locate, read_cube, segment, volume_nl
+from napari_oct_lesion import (
+    Cube,
+    InputError,
+    Lesion,
+    Spacing,
+    analyse,
+    locate,
+    read_cube,
+    segment,
+    volume_nl,
+)
+from napari_oct_lesion.imaging.resample import resize
+from napari_oct_lesion.inference.anatomy import settle_solids, vet_fluid
 from napari_oct_lesion.inference.description import BUNDLED
 from napari_oct_lesion.inference.model import Model, load_model
+from napari_oct_lesion.inference.softmax import shares_of
+from napari_oct_lesion.training.losses import probabilities
 
 
 def test_the_bundled_segmenter_finds_the_simulated_fluid(phantom, dice):
     cube, truth = phantom
     mask = segment(cube)
-    assert (mask.dtype, mask.shape, set(np.unique(mask))) == (np.uint8, truth.shape, {0, 2})
+    assert (mask.dtype, mask.shape) == (np.uint8, truth.shape)
+    assert (mask == 2).sum() > 0.99 * (mask > 0).sum()
     assert dice(mask, truth) > 0.85
     assert np.array_equal(segment(replace(cube, spacing=None)), mask)
     assert np.array_equal(segment(Cube(cube.data[5:6]))[0], mask[5])
-    assert dice(segment(Cube(cube.data.astype(np.uint16) * 257)), mask) > 0.999
+    for copy in (
+        cube.data.astype(np.uint16) * 257,
+        cube.data / 255,
+        cube.data.astype("f4") * 0.3 - 7,
+    ):
+        assert np.array_equal(segment(Cube(copy)), mask)
+
+
+def test_lesions_lie_between_ordered_surfaces(phantom):
+    found = analyse(phantom[0])
+    bscan, row, column = np.nonzero(found.mask)
+    assert (found.surfaces[:, 0] + 20 < found.surfaces[:, 1]).all()
+    assert (found.surfaces[bscan, 0, column] <= row).all()
+    assert (row <= found.surfaces[bscan, 1, column]).all()
+    assert found.unreadable == ()
+
+
+@pytest.mark.parametrize("model", [None, "mpb-cnn"])
+def test_what_is_no_upright_retina_is_flagged(phantom, model):
+    bscan, noise = phantom[0].data[5], np.random.default_rng(0).normal(100, 40, (384, 256))
+    bad = [bscan[::-1], 0.03 * bscan + noise, resize(skimage.data.camera(), bscan.shape)]
+    cube = Cube(np.stack([bscan, *bad]))
+    assert analyse(cube, model).unreadable == (1, 2, 3)
+    with pytest.warns(UserWarning, match="upside down"):
+        segment(cube, model)
+
+
+@pytest.mark.parametrize("name", [None, "mpb-cnn"])
+def test_the_fast_path_agrees_with_torch(phantom, dice, name):
+    fast, eager = (analyse(phantom[0], model) for model in (name, load_model(name, "segmenter")))
+    assert np.mean(fast.mask != eager.mask) < 1e-5
+    assert np.abs(fast.surfaces - eager.surfaces).mean() < 0.01
+
+
+@pytest.mark.parametrize(("classes", "fine"), [(1, 1), (1, 2), (8, 2), (4, 1)])
+def test_the_compiled_softmax_is_torchs(classes, fine):
+    logits = 9 * torch.randn(
+        1, classes * fine**2, 6, 20, generator=torch.Generator().manual_seed(0)
+    )
+    expected = probabilities(torch.nn.functional.pixel_shuffle(logits, fine))[0, :classes]
+    assert np.abs(shares_of(logits[0].numpy(), fine) - expected.numpy()).max() < 1e-4
+
+
+def test_a_batch_that_does_not_fit_is_halved():
+    class Small(torch.nn.Conv2d):
+        def forward(self, windows):
+            if len(windows) > 2:
+                raise torch.OutOfMemoryError
+            return windows
+
+    model = Model(Small(1, 1, 1), load_model(None, "segmenter").description)
+    windows = [np.full((32, 32 * (1 + n % 2)), n, np.float32) for n in range(11)]
+    assert [outputs[0].mean() for outputs in model.run(windows)] == list(range(11))
+
+
+def test_a_pocket_that_floats_is_a_cyst_and_a_doubtful_one_is_dropped():
+    shares = np.zeros((4, 100, 90), np.float32)
+    shares[1, 70:80, :20], shares[1, 20:40, 30:50], shares[1, 70:80, 60:] = 1, 1, 0.7
+    vet_fluid(shares, tuple(Lesion), np.full(90, 86, np.float32))
+    assert (shares[1].sum(), shares[0].sum()) == (200, 400)
+
+
+def test_a_lump_is_ped_or_cnv_but_not_both():
+    shares = np.zeros((2, 20, 60), np.float32)
+    shares[0, 5:9, :10], shares[1, 5:9, 10:30], shares[0, 5:9, 40:] = 1, 1, 1
+    settle_solids(shares, (Lesion.PED, Lesion.CNV))
+    assert shares.sum(axis=(1, 2)).tolist() == [80, 120]
 
 
 def test_the_bundled_locator_points_at_it(phantom):
@@ -28,8 +110,9 @@ def test_the_bundled_locator_points_at_it(phantom):
 
 
 @pytest.mark.parametrize("shape", [(1, 16, 16), (2, 100, 333), (1, 2000, 40)])
-def test_a_blank_scan_of_any_size_is_dry(shape):
-    assert not segment(Cube(np.full(shape, 7, np.uint8), Spacing(50, 3, 12))).any()
+def test_a_blank_scan_of_any_size_is_dry_and_flagged(shape):
+    found = analyse(Cube(np.full(shape, 7, np.uint8), Spacing(50, 3, 12)))
+    assert (found.mask.any(), len(found.unreadable)) == (False, shape[0])
 
 
 def test_a_model_file_round_trips(tmp_path, phantom):
@@ -44,7 +127,7 @@ def test_what_is_no_usable_model_is_refused(tmp_path):
     (tmp_path / "text").write_text("not a model")
     save_file({"weight": torch.zeros(1)}, tmp_path / "foreign")
     Model(torch.nn.Linear(1, 1), model.description).save(tmp_path / "mismatched")
-    newer = model.description.model_copy(update={"format_version": 2})
+    newer = model.description.model_copy(update={"format_version": 99})
     Model(model.network, newer).save(tmp_path / "newer")
     for path, cause in {
         tmp_path / "absent": "cannot be read",
@@ -62,4 +145,5 @@ def test_what_is_no_usable_model_is_refused(tmp_path):
 
 def test_a_real_dry_cube_stays_dry(real_data):
     cube = read_cube(real_data / "bonn-cube" / "bscans").with_entered(Spacing(30.2, 3.872, 11.18))
-    assert volume_nl(cube, segment(cube)) < 3
+    mask = segment(cube)
+    assert all(volume_nl(cube, mask, lesion) < 3 for lesion in (Lesion.SRF, Lesion.IRF))

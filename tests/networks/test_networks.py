@@ -27,7 +27,10 @@ def test_cam_averages_its_map():
     assert torch.allclose(logit, heat.flatten(1).mean(dim=1))
 
 
-@pytest.mark.parametrize("names", [("compact", "compact"), ("deeplabv3", "resnet18")])
+@pytest.mark.parametrize(
+    "names",
+    [("compact", "compact"), ("deeplabv3", "resnet18"), ("mpb-cnn", "full"), ("fcn", "light")],
+)
 def test_segmenters_give_a_logit_for_each_pixel(names):
     assert build_network(*names)(FRAMES).shape == FRAMES.shape
 
@@ -37,6 +40,36 @@ def test_deeplab_has_the_published_size_and_rates():
     assert 58e6 < sum(parameter.numel() for parameter in network.parameters()) < 59e6
     convolutions = [m for m in network.head[0].modules() if isinstance(m, torch.nn.Conv2d)]
     assert {convolution.dilation[0] for convolution in convolutions} == {1, 6, 12, 18}
+
+
+@pytest.mark.parametrize(
+    ("name", "scales", "dense"),
+    [
+        ("fcn", [(3, 1)], False),
+        ("dfcn", [(3, 1)], True),
+        ("m-fcn", [(3, 1), (5, 1), (9, 1)], False),
+        ("m-dfcn", [(3, 1), (5, 1), (9, 1)], True),
+        ("mpb-cnn", [(3, 1), (3, 2), (3, 4)], True),
+    ],
+)
+def test_the_five_architectures_are_switches_of_one(name, scales, dense):
+    network = build_network(name, "full", 4)
+    last = [branch.stages[-1][0] for branch in network.branches]
+    assert [(one.kernel_size[0], one.dilation[0], one.out_channels) for one in last] == [
+        (*scale, 64) for scale in scales
+    ]
+    # Without its last stage, only the connections within a branch carry anything past it.
+    branch = network.branches[0].eval()
+    for parameter in branch.stages[-1].parameters():
+        parameter.data.zero_()
+    assert bool(branch.encode(FRAMES)[-1].any()) == dense
+
+
+def test_each_branch_borrows_from_its_neighbour():
+    network = build_network("mpb-cnn", "tiny", 4)
+    network.with_branches(FRAMES)[1][0].sum().backward()
+    assert network.branches[1].stages[0][0].weight.grad.any()
+    assert network.low_level[0].weight.grad is None
 
 
 def test_an_impossible_pairing_is_refused():

@@ -1,7 +1,8 @@
 import pytest
 
 from napari_oct_lesion.review.session import Review
-from napari_oct_lesion.study.bscan import BScan, BScanRecord, Patch
+from napari_oct_lesion.study.bscan import BScan, BScanRecord
+from napari_oct_lesion.study.patch import Patch
 from napari_oct_lesion.study.study import Study
 
 

@@ -30,8 +30,8 @@ def test_unreviewed_outlines_are_never_truth(study, reviewed):
         examples = reviewed_examples(Lesson(study, kind, "new", SHORT), no_progress)
         return [(e.has_lesion, e.outline is not None, e.weight) for e in examples]
 
-    assert taught("corrections") == [(False, False, 1), (True, True, 3)]
-    assert taught("segmenter") == [(False, False, 1), (True, False, 1), (True, True, 3)]
+    assert taught("corrections") == [(False, True, 1), (True, True, 3)]
+    assert taught("segmenter") == [(False, True, 1), (True, False, 1), (True, True, 3)]
 
 
 def test_a_study_without_verdicts_is_refused(study, review):
@@ -43,7 +43,7 @@ def test_a_new_model_is_listed_but_not_used_until_adopted(study, reviewed):
     first, second = (learn(Lesson(study, "segmenter", "new", SHORT), Run())[0] for _ in range(2))
     assert "no patient to hold out" in verdict(read_description(first))
     names = [model.name for model in list_models(study, "segmenter").values()]
-    assert names[1:] == ["new", "new (2)"]
+    assert names[2:] == ["new", "new (2)"]
     assert study.model_in_use("segmenter") == BUNDLED["segmenter"]
     for path in (second, BUNDLED["segmenter"]):
         use_model(study, path)
@@ -51,7 +51,7 @@ def test_a_new_model_is_listed_but_not_used_until_adopted(study, reviewed):
 
 
 def test_both_stages_from_her_labels(study, reviewed):
-    locator = SHORT.but(architecture="located-cnn", steps=150, learning_rate=5e-3)
+    locator = SHORT.but(architecture="located-cnn", steps=150)
     paths = learn(Lesson(study, "labels", "new", SHORT, locator), Run())
     assert [read_description(path).role for path in paths] == ["locator", "segmenter"]
 

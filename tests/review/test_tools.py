@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,8 @@ from napari_oct_lesion import InputError, Lesion, simulate_cube
 from napari_oct_lesion.review import marks, propagate
 from napari_oct_lesion.review.doubt import doubtful
 from napari_oct_lesion.review.pockets import add_pocket, repaint_pocket
-from napari_oct_lesion.study.bscan import BScan, Patch
+from napari_oct_lesion.study.bscan import BScan
+from napari_oct_lesion.study.patch import Patch
 
 
 def inside(mask, index):
@@ -66,7 +69,7 @@ def test_carrying_follows_the_pocket_and_stops_at_her_work(shaky, dice):
 @pytest.mark.parametrize("lesion", [Lesion.SRF, Lesion.CNV])
 def test_filling_in(shaky, dice, lesion):
     cube, mask = shaky[0], (shaky[1] > 0) * np.uint8(lesion)
-    patches = propagate.filled_in(cube, settled(mask, 15, 21), 18)
+    patches = propagate.filled_in(cube, settled(mask, 15, 21), 18, Lesion(lesion))
     assert sorted(patches) == [16, 17, 18, 19, 20]
     for index, patch in patches.items():
         assert dice(patch.paste(0 * mask[0]) == lesion, mask[index]) > 0.8
@@ -96,3 +99,17 @@ def test_the_odd_bscan_and_the_uncertain_one_are_doubted(shaky, as_result):
     assert doubtful(bscans, shaky[1].shape)[:2] == [18, 3]
     bscans[18] = bscans[18].but(status="approved")
     assert 18 not in doubtful(bscans, shaky[1].shape)
+
+
+def test_carry_moves_one_type_and_does_not_let_a_pale_one_spread(review, truth):
+    review.mask[5, 150:156, 20:60] = 1  # In tissue, where the level set would find another shape.
+    with_ped = truth[6].copy()
+    with_ped[150:156, 200:220] = 3
+    review.offer(6, replace(review.bscans[6], patch=Patch.of(with_ped)))
+    review.absorb_painting()
+    patches = propagate.carried(review.cube, review.bscans, 5, 2, Lesion.IRF)
+    assert [patch.areas[Lesion.IRF] for patch in patches.values()] == [240] * 4
+    assert (patches[6].areas[Lesion.PED], patches[6].areas[Lesion.SRF]) == (
+        120,
+        (truth[6] == 2).sum(),
+    )

@@ -1,9 +1,9 @@
 import napari
 import numpy as np
 import pytest
-from qtpy.QtCore import QPoint, Qt
+from qtpy.QtCore import QPoint, Qt, QTimer
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QAbstractButton
+from qtpy.QtWidgets import QAbstractButton, QApplication, QDialogButtonBox
 
 from napari_oct_lesion.ui import dialogs
 from napari_oct_lesion.ui.launch import dock_panel
@@ -16,6 +16,7 @@ class User:
 
     def __init__(self, qtbot, monkeypatch):
         self.qtbot, self.monkeypatch = qtbot, monkeypatch
+        monkeypatch.setattr(dialogs, "show_folder", lambda folder: None)
         self.viewer = napari.Viewer()
         self.dock()
         self.window = self.panel.window()
@@ -42,16 +43,29 @@ class User:
         self.qtbot.wait(60)
 
     def press(self, name, answer=None, wait=True):
-        for dialog in ("ask_files", "ask_folder", "ask_new_file", "confirm"):
+        for dialog in ("ask_files", "ask_folder", "confirm"):
             self.monkeypatch.setattr(dialogs, dialog, lambda *_: answer)
         control = self.panel.findChild(QAbstractButton, name)
         for index in range(self.panel.tabs.count()):
             if self.panel.tabs.widget(index).isAncestorOf(control):
                 self.panel.tabs.setCurrentIndex(index)
         assert control.isEnabled()
-        QTest.mouseClick(control, LEFT)
+        QTest.mouseClick(control, LEFT, pos=QPoint(8, control.height() // 2))
         if wait:
             self.wait()
+
+    def answer_dialog(self, fill):
+        """Work the next dialog that opens, and press its OK."""
+
+        def work():
+            if (dialog := QApplication.activeModalWidget()) is None:
+                QTimer.singleShot(20, work)
+                return
+            fill(dialog)
+            buttons = dialog.findChild(QDialogButtonBox)
+            QTest.mouseClick(buttons.button(QDialogButtonBox.StandardButton.Ok), LEFT)
+
+        QTimer.singleShot(0, work)
 
     def key(self, key, modifier=Qt.KeyboardModifier.NoModifier):
         QTest.keyClick(self.canvas, key, modifier)

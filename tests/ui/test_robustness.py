@@ -27,7 +27,8 @@ def test_naparis_own_3d_button_hides_the_volumes_and_the_surface_follows_undo(us
     user.viewer.dims.ndisplay = 3
     user.wait()
     shown = {layer.name for layer in user.viewer.layers if layer.visible}
-    assert shown == {"SRF surface", "Pigment epithelium"}
+    assert {"SRF surface", "Bruch's membrane"} <= shown
+    assert not shown & {layer.name for layer in user.bench.layers.all}
     before = user.viewer.layers["SRF surface"].data[0].copy()
     user.press("Undo")
     assert not np.array_equal(user.viewer.layers["SRF surface"].data[0], before)
@@ -57,7 +58,7 @@ def test_edits_are_saved_unasked_and_the_panel_reopens_where_she_was(user, opene
     user.dock()
     user.wait()
     assert (user.bench.position, user.review.mask[3, 50, 50]) == (3, 2)
-    assert len(user.viewer.layers) == 4
+    assert len(user.viewer.layers) == 5
     user.key("n")
     user.bench.layers.mask.undo()
     assert user.review.mask[3, 50, 50] == 2
@@ -84,17 +85,19 @@ def test_a_failed_save_is_shown_and_holds_the_case_and_the_window(
     assert user.review.record.name == "b"
 
 
-@pytest.mark.parametrize("job", ["Locate", "Train"])
-def test_closing_during_a_job_saves_and_ends_it(user, opened, job):
+@pytest.mark.parametrize("job", ["Locate", "Train", "Evaluate…", "Export study…"])
+def test_closing_during_a_job_saves_and_ends_it(user, opened, job, tmp_path):
     user.key("a")
     case = user.review.case
-    user.press(job, wait=False)
+    user.press("Evaluate")
+    user.press(job, tmp_path / "out", wait=False)
     thread = user.bench.jobs.shown.thread
     user.viewer.close()
     user.qtbot.waitUntil(lambda: not thread.is_alive(), timeout=60_000)
     again = Review(case)
     again.close()
     assert again.record.approved == 1
+    assert not list(tmp_path.glob("out/*"))
 
 
 def test_cancelled_training_offers_to_resume(user, opened):

@@ -47,24 +47,26 @@ def test_from_open_to_export(user, opened, tmp_path, dice):
     user.press("Segment")
     assert user.review.bscans[6].record.tool == "segmenter"
 
-    user.press("3D on / off")
+    user.press("3D")
     assert not layers.scan.visible
     vertices = user.viewer.layers["SRF surface"].data[0]
     corners = np.argwhere(user.review.mask).max(axis=0) * np.divide(user.review.cube.spacing, 1000)
     assert vertices.max(axis=0) == pytest.approx(corners, abs=0.3)
-    user.press("Save surface…", tmp_path / "a.stl")
-    assert trimesh.load(tmp_path / "a.stl").is_watertight
-    user.press("3D on / off")
+    user.press("3D")
     assert (user.bench.position, layers.scan.visible) == (4, True)
 
-    user.press("Export mask and volume…", tmp_path / "out")
-    mask = tifffile.imread(tmp_path / "out" / "a_mask.tif")
+    user.press("3D mesh")
+    user.press("Export case…", tmp_path / "out")
+    [out] = (tmp_path / "out").iterdir()
+    assert trimesh.load(out / "a.ply").is_watertight
+    assert (out / "a_report.pdf").exists()
+    mask = tifffile.imread(out / "a_mask.tif")
     assert np.array_equal(mask[4], painted)
     assert np.array_equal(mask[5], 2 * preview)
     assert dice(mask[6:], opened[6:]) > 0.85
-    volume = float(exported(tmp_path / "out")["a"]["srf_nl"])
+    volume = float(exported(out)["a"]["srf_nl"])
     assert volume == pytest.approx((mask == 2).sum() * 6 * 2 * 6 * 1000 / mask.size, rel=1e-4)
-    assert user.panel.header.volume.text() == f"SRF {volume:.1f} nL"
+    assert user.panel.header.volume.text().split()[:2] == ["SRF", f"{volume:.1f}"]
     assert (tmp_path / "a.tif").read_bytes() == source
 
 
@@ -110,15 +112,21 @@ def test_three_cases_through_review_training_and_export(user, tmp_path, write_cu
     user.press("Use the new model")
     assert user.review.bscans[9].record.model == "Mine"
 
-    for number in (2, 1, 0):
-        user.press("Export mask and volume…", tmp_path / "out")
-        mask = tifffile.imread(tmp_path / "out" / f"eye{number}_mask.tif")
-        assert np.array_equal(mask[5], reviewed[number])
-        user.key("9")
-    rows = exported(tmp_path / "out").values()
-    assert [(row["patient"], row["bscans_approved"]) for row in rows] == [
-        (f"P{n}", "1") for n in (2, 1, 0)
-    ]
+    user.press("Export study…", tmp_path / "out")
+    [out] = (tmp_path / "out").iterdir()
+    for number, corrected in enumerate(reviewed):
+        assert np.array_equal(tifffile.imread(out / f"eye{number}_mask.tif")[5], corrected)
+    rows = [(row["patient"], row["bscans_approved"]) for row in exported(out).values()]
+    assert rows == [(f"P{n}", "1") for n in range(3)]
+
+    user.press("Evaluate")
+    user.press("Evaluate…", tmp_path / "out")
+    assert (
+        train.evaluation.result.text()
+        .splitlines()[1]
+        .startswith("SRF, prediction vs grader 1: pooled Dice 0.9")
+    )
+    assert len(list((tmp_path / "out").glob("Evaluation*/*.png"))) == 1
 
 
 def test_undo_shows_its_bscan_whichever_layer_is_selected(user, opened):
@@ -147,7 +155,7 @@ def test_spacing_and_eye_can_be_entered(user, tmp_path, write_cube):
     user.type(form.spacing[2], "40")
     user.qtbot.keyClick(form.eye, Qt.Key.Key_End)
     assert (user.review.cube.spacing, user.review.cube.eye) == ((100, 2.5, 40), "OS")
-    assert header.volume.text() == f"SRF {(user.review.mask == 2).sum() / 100:.1f} nL"
+    assert header.volume.text().split()[1] == f"{(user.review.mask == 2).sum() / 100:.1f}"
     user.key("z", CONTROL)
     assert user.review.mask[6].any()
 

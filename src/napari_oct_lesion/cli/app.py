@@ -1,5 +1,8 @@
 """The commands, and the one place where their errors become a sentence and an exit code."""
 
+import atexit
+import gc
+import io
 import json
 import sys
 from pathlib import Path
@@ -7,17 +10,16 @@ from typing import Annotated
 
 import typer
 
-from napari_oct_lesion.cli import masks, train
+from napari_oct_lesion.cli import evaluate, export, segment, train
 from napari_oct_lesion.cli.console import complain
 from napari_oct_lesion.errors import InputError
-from napari_oct_lesion.io.read import read_cube
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.callback(invoke_without_command=True)
 def default(context: typer.Context) -> None:
-    """Find, correct and measure subretinal fluid in OCT cubes. With no command: view."""
+    """Find, correct and measure lesions in OCT cubes. With no command: view."""
     if context.invoked_subcommand is None:
         view()
 
@@ -51,6 +53,8 @@ def info(
 
         facts = read_description(path).model_dump()
     else:
+        from napari_oct_lesion.io.read import read_cube
+
         cube = read_cube(path)
         facts = {
             "name": cube.name,
@@ -60,7 +64,12 @@ def info(
             "spacing_origin": cube.spacing_origin,
             "eye": cube.eye,
             "eye_origin": cube.eye_origin,
-        } | ({"incomplete": cube.incomplete} if cube.incomplete else {})
+            "patient": cube.patient or None,
+            "visit": cube.visit and cube.visit.isoformat(),
+            "first_bscan": cube.first_bscan,
+        }
+        faults = {"incomplete": cube.incomplete, "spacing_fault": cube.spacing_fault}
+        facts |= {name: fault for name, fault in faults.items() if fault}
     if as_json:
         print(json.dumps(facts))
     else:
@@ -68,12 +77,19 @@ def info(
             print(f"{name}: {'unknown' if value is None else value}")
 
 
-app.command()(masks.segment)
-app.command()(masks.pseudo_label)
+app.command()(segment.segment)
+app.command()(segment.pseudo_label)
 app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(export.export)
 
 
 def main() -> None:
+    # With the default threshold, the collector takes a tenth of a command's imports and exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A console may lack a file name's letters.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except InputError as error:

@@ -1,1 +1,1 @@
-"""Comparing masks with a reference."""
+"""Judging masks against graders, and models by cross-validation."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from napari_oct_lesion.cube import Floats, Pixels
 from napari_oct_lesion.imaging.filters import block_means
-from napari_oct_lesion.imaging.resample import resize
+from napari_oct_lesion.imaging.resample import resize_levels
 
 FRAME_SHAPE = (384, 384)
 TYPICAL_FIELD_UM = (2000.0, 6000.0)
@@ -60,14 +60,19 @@ def to_frame(
     pixel_um: tuple[float, float] | None = None,
     nominal: tuple[int, int] = FRAME_SHAPE,
 ) -> Floats:
-    """Resample and normalise a B-scan."""
-    return normalise(resize(bscan, frame_shape(bscan.shape, pixel_um, nominal)))
+    """Resample and normalise a B-scan. Copies at other bit depths give the very same frame."""
+    return normalise(resize_levels(bscan, frame_shape(bscan.shape, pixel_um, nominal)))
 
 
 def tissue_rows(frame: Floats) -> slice:
     """The rows from the first bright tissue to the last, with a margin. Fluid lies within."""
-    bright = np.flatnonzero(block_means(frame, _BLOCK, 2 * _BLOCK).max(axis=1) > _TISSUE_LEVEL)
+    blocks = block_means(frame, _BLOCK, 2 * _BLOCK)
+    bright = np.flatnonzero(blocks.max(axis=1) > _TISSUE_LEVEL)
     if bright.size == 0:
         return slice(0, len(frame))
-    top, bottom = int(bright[0]) * _BLOCK, (int(bright[-1]) + 1) * _BLOCK
-    return slice(max(top - _MARGIN_ROWS, 0), min(bottom + _MARGIN_ROWS, len(frame)))
+    # Below the retina only broad tissue counts: devices burn thin icons in there.
+    broad = 2 * np.flatnonzero(block_means(blocks, 2, 5).max(axis=1) > _TISSUE_LEVEL) + 1
+    top, bottom = int(bright[0]), int((broad if broad.size else bright)[-1]) + 1
+    return slice(
+        max(top * _BLOCK - _MARGIN_ROWS, 0), min(bottom * _BLOCK + _MARGIN_ROWS, len(frame))
+    )

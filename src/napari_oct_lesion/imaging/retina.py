@@ -5,44 +5,25 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d, grey_closing, label, median_filter
 
 from napari_oct_lesion.cube import Floats, Region
-from napari_oct_lesion.imaging.compiled import compiled
 from napari_oct_lesion.imaging.filters import block_means, gaussian
+from napari_oct_lesion.imaging.paths import best_path
 
 _THINNEST_RETINA = 2.5
 
 
 def rpe_line(frame: Floats) -> Floats:
     """For each column of a frame, the row of the retinal pigment epithelium's centre."""
-    smoothed = gaussian(frame, 1.2, 2.0)
-    # The nerve fibre layer is as bright, but has no tissue above it.
-    tissue_above = _tissue_above(smoothed)
-    # Of the parallel outer bands, the RPE is the one with darker tissue beneath.
-    beneath = np.roll(gaussian(frame, 2.0, 2.0), -7, axis=0)
-    score = (smoothed - 0.35 * beneath) * np.clip(tissue_above / 6, 0, 1)
-    path = _best_path(score.astype(np.float32), 3, 0.05)
+    path = best_path(rpe_score(frame), 3, 0.05)
     return np.asarray(gaussian_filter1d(path.astype(np.float32), 2.0, mode="nearest"))
 
 
-@compiled
-def _best_path(score: Floats, max_step: int, step_cost: float) -> NDArray[np.int64]:
-    """The left-to-right path with the highest total score, by dynamic programming."""
-    rows, columns = score.shape
-    total = score[:, 0].copy()
-    came_from = np.zeros((columns, rows), np.int64)
-    for x in range(1, columns):
-        previous = total.copy()
-        for y in range(rows):
-            best = -1e30
-            for origin in range(max(y - max_step, 0), min(y + max_step + 1, rows)):
-                value = previous[origin] - step_cost * (origin - y) ** 2
-                if value > best:
-                    best, came_from[x, y] = value, origin
-            total[y] = best + score[y, x]
-    path = np.empty(columns, np.int64)
-    path[-1] = np.argmax(total)
-    for x in range(columns - 1, 0, -1):
-        path[x - 1] = came_from[x, path[x]]
-    return path
+def rpe_score(frame: Floats) -> Floats:
+    """How much each pixel looks like the pigment epithelium."""
+    smoothed = gaussian(frame, 1.2, 2.0)
+    # Of the parallel outer bands, the RPE is the one with darker tissue beneath.
+    beneath = np.roll(gaussian(frame, 2.0, 2.0), -7, axis=0)
+    # The nerve fibre layer is as bright, but has no tissue above it.
+    return np.asarray((smoothed - 0.35 * beneath) * np.clip(tissue_above(smoothed) / 6, 0, 1))
 
 
 def in_vitreous(region: Region, frame: Floats) -> Region:
@@ -53,7 +34,7 @@ def in_vitreous(region: Region, frame: Floats) -> Region:
         band = slice(rows[0], rows[-1] + 1)
         parts, _ = label(region[band])
         y, x = np.nonzero(parts)
-        above = _tissue_above(block_means(frame, 4, 8)) * 4
+        above = tissue_above(block_means(frame, 4, 8)) * 4
         roofed = (
             above[
                 np.minimum((y + rows[0]) // 4, len(above) - 1),
@@ -67,7 +48,7 @@ def in_vitreous(region: Region, frame: Floats) -> Region:
     return result
 
 
-def _tissue_above(smoothed: Floats) -> Floats:
+def tissue_above(smoothed: Floats) -> Floats:
     """A measure that grows by 0.4 for each row of bright tissue, and not at all in the vitreous."""
     return np.cumsum(np.clip(smoothed - 0.1, 0, 0.4), axis=0)
 

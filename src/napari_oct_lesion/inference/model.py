@@ -1,23 +1,48 @@
 """A network with its description, and the safetensors file that holds both."""
 
+import io
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
+from torch.nn import functional as F
 
+from napari_oct_lesion.cube import Floats
 from napari_oct_lesion.errors import InputError, reading
 from napari_oct_lesion.files import replacing
 from napari_oct_lesion.inference.description import (
-    BUNDLED,
     METADATA_KEY,
     Description,
+    model_path,
     read_description,
 )
 from napari_oct_lesion.networks.build import build_network, choose_device
+from napari_oct_lesion.networks.compact import CompactSegmenter
 from napari_oct_lesion.networks.names import Role
+
+GPU_BATCH = 16
+
+
+class _Deployed(nn.Module):
+    """A network that gives what `Runner.run` returns."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, window: Tensor) -> tuple[Tensor, ...]:
+        if isinstance(self.network, CompactSegmenter):
+            return (self.network.unshuffled(window),)
+        output = self.network(window)
+        if isinstance(output, Tensor):
+            return (output,)
+        return output[0].sigmoid(), F.interpolate(output[1], window.shape[2:], mode="bilinear")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +55,56 @@ class Model:
     @property
     def device(self) -> torch.device:
         return next(self.network.parameters()).device
+
+    @property
+    def batch(self) -> int:
+        return 1 if self.device.type == "cpu" else GPU_BATCH
+
+    def run(self, windows: Sequence[Floats]) -> list[list[Floats]]:
+        """Windows of one size go through together."""
+        alike = defaultdict(list)
+        for index, window in enumerate(windows):
+            alike[window.shape].append(index)
+        results: dict[int, list[Floats]] = {}
+        for indices in alike.values():
+            outputs = self._run_batch(np.stack([windows[index] for index in indices]))
+            results |= zip(indices, outputs, strict=True)
+        return [results[index] for index in range(len(windows))]
+
+    @torch.inference_mode()
+    def _run_batch(self, windows: Floats) -> list[list[Floats]]:
+        """In half precision on CUDA; in two halves if it does not fit."""
+        try:
+            with torch.autocast("cuda", enabled=self.device.type == "cuda"):
+                outputs = _Deployed(self.network)(
+                    torch.from_numpy(windows)[:, None].to(self.device)
+                )
+            arrays = [output.float().contiguous().cpu().numpy() for output in outputs]
+            return [list(parts) for parts in zip(*arrays, strict=True)]
+        except torch.OutOfMemoryError:
+            if len(windows) == 1:
+                raise InputError("The GPU's memory is too small; use --device cpu.") from None
+        return [result for half in np.array_split(windows, 2) for result in self._run_batch(half)]
+
+    def traced(self) -> bytes:
+        """As an ONNX graph for windows of any size, with batch normalisation folded in."""
+        graph, names = (
+            io.BytesIO(),
+            ["logits"] if self.description.role == "segmenter" else ["wet", "heat"],
+        )
+        free = {2: "rows", 3: "columns"}
+        # The newer exporter takes many times as long, and the user waits for this.
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                _Deployed(self.network).eval(),
+                (torch.zeros(1, 1, 64, 64),),
+                graph,  # type: ignore[arg-type]
+                input_names=["window"],
+                output_names=names,
+                dynamic_axes={"window": free, names[-1]: free},
+                dynamo=False,
+            )
+        return graph.getvalue()
 
     def save(self, path: Path) -> None:
         save_tensors(path, self.network.state_dict(), self.description.model_dump_json())
@@ -48,15 +123,9 @@ def on_device(network: nn.Module, device: torch.device) -> nn.Module:
     return network.to(device, memory_format=layout)  # type: ignore[call-overload,no-any-return]
 
 
-def load_model(source: Model | Path | str | None, role: Role, device: str = "auto") -> Model:
+def load_model(source: Path | str | None, role: Role, device: str = "auto") -> Model:
     """The model in a file; for None, the bundled one."""
-    if source is None:
-        return _bundled(role, device)
-    if isinstance(source, Model):
-        if source.description.role != role:
-            raise InputError(f"The model {source.description.name} is not a {role}.")
-        return source
-    path = Path(source)
+    path = model_path(source, role)
     description = read_description(path, role)
     network = build_network(
         description.architecture, description.backbone, len(description.classes)
@@ -67,8 +136,3 @@ def load_model(source: Model | Path | str | None, role: Role, device: str = "aut
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise InputError(f"{path} is damaged: some of its weights are not numbers.")
     return Model(on_device(network, choose_device(device)).eval(), description)
-
-
-@cache
-def _bundled(role: Role, device: str) -> Model:
-    return load_model(BUNDLED[role], role, device)

@@ -1,118 +1,137 @@
 """Running a model on B-scans. Each is done alone, so its result never depends on the others."""
 
-from dataclasses import dataclass
-from pathlib import Path
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from napari_oct_lesion.cube import Cube, Floats, Lesion, Mask, Pixels, Region
-from napari_oct_lesion.imaging.frame import tissue_rows, to_frame
+from napari_oct_lesion.analysis import Analysis
+from napari_oct_lesion.cube import Cube, Floats, Mask, Pixels
+from napari_oct_lesion.imaging.frame import to_frame
 from napari_oct_lesion.imaging.heatmap import Location
-from napari_oct_lesion.imaging.resample import resize_and_threshold
-from napari_oct_lesion.imaging.retina import in_vitreous
-from napari_oct_lesion.inference.model import Model, load_model
-from napari_oct_lesion.jobs import Progress, no_progress, tracked
+from napari_oct_lesion.inference.decoding import Prediction, decode
+from napari_oct_lesion.inference.runners import Runner, Source, runner_for
+from napari_oct_lesion.inference.window import Window
+from napari_oct_lesion.jobs import Progress, in_parallel, no_progress
+from napari_oct_lesion.measure.volume import scan_warning
 
-_STRIDE = 32
-
-
-@dataclass(frozen=True)
-class _Window:
-    """The rows of a frame that hold tissue, padded to a size that every network accepts."""
-
-    pixels: Tensor
-    rows: slice
-    frame_shape: tuple[int, ...]
-
-    @classmethod
-    def of(cls, frame: Floats, device: torch.device) -> "_Window":
-        tissue = tissue_rows(frame)
-        height = _round_up(tissue.stop - tissue.start)
-        top = max(min((tissue.start + tissue.stop - height) // 2, len(frame) - height), 0)
-        rows = slice(top, min(top + height, len(frame)))
-        padding = ((0, height - (rows.stop - top)), (0, _round_up(frame.shape[1]) - frame.shape[1]))
-        pixels = np.pad(np.pad(frame[rows], (padding[0], (0, 0))), ((0, 0), padding[1]), "reflect")
-        return cls(torch.from_numpy(pixels)[None, None].to(device), rows, frame.shape)
-
-    def in_frame(self, output: Tensor, elsewhere: float) -> Floats:
-        """Put a network's output at its place in the frame."""
-        output = torch.nn.functional.interpolate(output, self.pixels.shape[2:], mode="bilinear")
-        whole = np.full(self.frame_shape, elsewhere, np.float32)
-        whole[self.rows] = output[0, 0, : len(whole[self.rows]), : whole.shape[1]].cpu().numpy()
-        return whole
+T = TypeVar("T")
+PixelSize = tuple[float, float] | None
 
 
-def _round_up(side: int) -> int:
-    return max(-(-side // _STRIDE), 2) * _STRIDE
-
-
-def frame_for(model: Model, bscan: Pixels, pixel_um: tuple[float, float] | None) -> Floats:
+def frame_for(model: Runner, bscan: Pixels, pixel_um: PixelSize) -> Floats:
     """The B-scan as the model was trained to see it."""
     return to_frame(bscan, pixel_um, model.description.preprocessing.frame_shape)
 
 
-@torch.inference_mode()
-def lesion_probability(segmenter: Model, frame: Floats) -> Floats:
-    """The probability of fluid for each pixel of a frame."""
-    window = _Window.of(frame, segmenter.device)
-    probability = window.in_frame(segmenter.network(window.pixels).sigmoid(), 0)
-    probability[in_vitreous(probability > segmenter.description.decision_threshold, frame)] = 0
-    return probability
+def analyse_frames(
+    segmenter: Runner, frames: Sequence[Floats], masks: Sequence[Mask]
+) -> list[Prediction]:
+    """Paints what it finds into the empty `masks`, which may have any size."""
+    windows = [Window.of(frame) for frame in frames]
+    outputs = segmenter.run([window.pixels for window in windows])
+    return [
+        decode(logits, window, segmenter.description, mask)
+        for window, (logits,), mask in zip(windows, outputs, masks, strict=True)
+    ]
 
 
-@torch.inference_mode()
-def locate_in_frame(locator: Model, frame: Floats) -> Location:
-    """Whether and where the locator sees fluid in a frame."""
-    window = _Window.of(frame, locator.device)
-    logit, activation = locator.network(window.pixels)
-    probability = float(logit.sigmoid())
-    return Location.from_activation(
-        window.in_frame(activation, float(activation.min())),
-        probability,
-        has_lesion=probability >= locator.description.decision_threshold,
-    )
+def analyse_frame(segmenter: Runner, frame: Floats) -> Prediction:
+    return analyse_frames(segmenter, [frame], [np.zeros(frame.shape, np.uint8)])[0]
 
 
-def outline(segmenter: Model, probability: Floats, shape: tuple[int, ...]) -> Region:
-    """The segmenter's decision, at the B-scan's own size."""
-    return resize_and_threshold(probability, shape, segmenter.description.decision_threshold)
+def analyse_bscans(
+    segmenter: Runner, bscans: Pixels, pixel_um: PixelSize, masks: Mask
+) -> list[Prediction]:
+    """A model that cannot tell a bad scan, or has no surfaces, borrows the bundled one's."""
+    frames = [frame_for(segmenter, bscan, pixel_um) for bscan in bscans]
+    found = analyse_frames(segmenter, frames, list(masks))
+    if "foreign" in segmenter.description.classes:
+        return found
+    borrowed = analyse_bscans(runner_for(None, "segmenter"), bscans, pixel_um, np.zeros_like(masks))
+    return [
+        replace(
+            own,
+            readable=other.readable,
+            surfaces=other.surfaces if own.surfaces is None else own.surfaces,
+        )
+        for own, other in zip(found, borrowed, strict=True)
+    ]
 
 
-def segment(
-    cube: Cube, model: Model | Path | str | None = None, progress: Progress = no_progress
-) -> Mask:
-    """Outline subretinal fluid in every B-scan.
+def analyse_bscan(segmenter: Runner, bscan: Pixels, pixel_um: PixelSize) -> Prediction:
+    return analyse_bscans(segmenter, bscan[None], pixel_um, np.zeros((1, *bscan.shape), np.uint8))[
+        0
+    ]
+
+
+def locate_in_frames(locator: Runner, frames: Sequence[Floats]) -> list[Location]:
+    """Whether and where the locator sees fluid."""
+    windows, locations = [Window.of(frame) for frame in frames], []
+    outputs = locator.run([window.pixels for window in windows])
+    for window, (probability, activation) in zip(windows, outputs, strict=True):
+        heat = np.full_like(window.frame, activation.min())
+        heat[window.rows] = window.unpadded(activation)[0]
+        wet = bool(probability >= locator.description.decision_threshold)
+        locations.append(Location.from_activation(heat, float(probability), wet))
+    return locations
+
+
+def locate_in_frame(locator: Runner, frame: Floats) -> Location:
+    return locate_in_frames(locator, [frame])[0]
+
+
+def _in_batches(
+    model: Runner, count: int, work: Callable[[slice], list[T]], task: str, progress: Progress
+) -> list[T]:
+    parts = [slice(start, start + model.batch) for start in range(0, count, model.batch)]
+    return [result for results in in_parallel(work, parts, task, progress) for result in results]
+
+
+def analyse(cube: Cube, model: Source = None, progress: Progress = no_progress) -> Analysis:
+    """Find the lesions and both surfaces of every B-scan, and which B-scans are unreadable.
 
     Parameters
     ----------
     cube
         The scan, as `read_cube` gives it.
     model
-        A segmenter's file, or a loaded model. By default the bundled one.
+        A segmenter's file, "mpb-cnn", or a loaded model. By default the bundled one.
     progress
         Called after each B-scan; it may raise `Cancelled`.
-
-    Returns
-    -------
-    uint8 array of the cube's shape: 2 for subretinal fluid, otherwise 0.
     """
-    segmenter = load_model(model, "segmenter")
+    segmenter = runner_for(model, "segmenter")
     mask = np.zeros(cube.data.shape, np.uint8)
-    for index in tracked(range(len(mask)), "Segmenting", progress):
-        frame = frame_for(segmenter, cube.data[index], cube.pixel_um)
-        fluid = outline(segmenter, lesion_probability(segmenter, frame), mask.shape[1:])
-        np.multiply(fluid, np.uint8(Lesion.SRF), out=mask[index])
-    return mask
+
+    def work(part: slice) -> list[Prediction]:
+        return analyse_bscans(segmenter, cube.data[part], cube.pixel_um, mask[part])
+
+    found = _in_batches(segmenter, len(mask), work, "Segmenting", progress)
+    surfaces = np.array([bscan.surfaces for bscan in found])
+    unreadable = tuple(index for index, bscan in enumerate(found) if not bscan.readable)
+    return Analysis(mask, segmenter.description.lesions, surfaces, unreadable)
 
 
-def locate(
-    cube: Cube, model: Model | Path | str | None = None, progress: Progress = no_progress
-) -> list[Location]:
+def segment(cube: Cube, model: Source = None, progress: Progress = no_progress) -> Mask:
+    """The mask of `analyse`: uint8 in the cube's shape, 1 IRF, 2 SRF, 3 PED, 4 CNV.
+
+    It warns of unreadable B-scans, since the mask cannot say so.
+    """
+    analysis = analyse(cube, model, progress)
+    if analysis.unreadable:
+        warnings.warn(f"{cube.name}: {scan_warning(analysis.unreadable)}.", stacklevel=2)
+    return analysis.mask
+
+
+def locate(cube: Cube, model: Source = None, progress: Progress = no_progress) -> list[Location]:
     """The locator's heatmap and lesion probability for every B-scan."""
-    locator = load_model(model, "locator")
-    return [
-        locate_in_frame(locator, frame_for(locator, cube.data[index], cube.pixel_um))
-        for index in tracked(range(len(cube.data)), "Locating", progress)
-    ]
+    locator = runner_for(model, "locator")
+
+    def work(part: slice) -> list[Location]:
+        return locate_in_frames(
+            locator, [frame_for(locator, b, cube.pixel_um) for b in cube.data[part]]
+        )
+
+    return _in_batches(locator, len(cube.data), work, "Locating", progress)

@@ -7,29 +7,18 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from natsort import natsorted, ns
 from PIL import Image
 
 from napari_oct_lesion.cube import Cube, Pixels, check_shape
 from napari_oct_lesion.errors import InputError, reading
 from napari_oct_lesion.io import tiff
 from napari_oct_lesion.io.grey import to_grey
+from napari_oct_lesion.io.paths import entries
 from napari_oct_lesion.jobs import Progress, no_progress, tracked
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")
 _FUNDUS_NAME = re.compile(r"fundus|(?<![a-z])(l?slo|ir|enface)(?![a-z])|locali[sz]er", re.I)
 _NUMBER = re.compile(r"\d+")
-
-
-def entries(folder: Path) -> list[Path]:
-    """What a folder holds, in natural order (2 before 10), without hidden files and our masks."""
-    with reading(folder, "a folder"):
-        listed = [
-            path
-            for path in folder.iterdir()
-            if not path.name.startswith(".") and not path.name.lower().endswith(tiff.MASK_ENDING)
-        ]
-    return natsorted(listed, key=lambda path: path.name, alg=ns.IGNORECASE | ns.PATH)
 
 
 def bscan_files(paths: Sequence[Path]) -> list[Path]:
@@ -50,7 +39,7 @@ def bscan_files(paths: Sequence[Path]) -> list[Path]:
 
 
 def read_picture(path: Path) -> Cube:
-    return Cube(_pixels(path)[None], name=path.stem, source=path)
+    return Cube(read_image(path)[None], source=path)
 
 
 def cube_files(folder: Path) -> list[Path]:
@@ -71,11 +60,10 @@ def cube_files(folder: Path) -> list[Path]:
 
 def read_folder(folder: Path, progress: Progress = no_progress) -> Cube:
     files = cube_files(folder)
-    bscans = [_pixels(file) for file in tracked(files, "Reading", progress)]
+    bscans = [read_image(file) for file in tracked(files, "Reading", progress)]
     if len({bscan.dtype for bscan in bscans}) > 1:
         raise InputError(f"{folder} mixes images of different bit depths, so it is not one cube.")
-    name = folder.resolve().name
-    return Cube(np.stack(bscans), name=name, source=folder, incomplete=_numbering_fault(files))
+    return Cube(np.stack(bscans), source=folder, incomplete=_numbering_fault(files))
 
 
 def _numbering_fault(files: Sequence[Path]) -> str | None:
@@ -125,11 +113,15 @@ def _size(path: Path) -> tuple[int, ...]:
         return image.height, image.width
 
 
-def _pixels(path: Path) -> Pixels:
+def read_image(path: Path, as_labels: bool = False) -> Pixels:
+    """Grey levels; or label values, which in a picture with a palette are its indices."""
     if path.suffix.lower() in tiff.SUFFIXES:
         return np.asarray(tiff.read_tiff(path).data[0])
     with reading(path, "an image"), Image.open(path) as image:
         check_shape((1, image.height, image.width), path)
-        if image.mode in ("L", "I", "I;16", "F"):
+        if image.mode in ("L", "I", "I;16", "F") or (as_labels and image.mode in ("P", "1")):
             return np.array(image)
-        return to_grey(np.array(image.convert("RGB")))
+        colours = np.array(image.convert("RGB"))
+        if as_labels and np.ptp(colours, axis=-1).any():
+            raise InputError(f"{path} is in colour, but a mask has one number for each pixel.")
+        return to_grey(colours)

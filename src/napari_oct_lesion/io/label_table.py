@@ -1,30 +1,28 @@
-"""Yes/no labels for B-scans: a CSV table, or one folder per class."""
+"""Yes/no labels for B-scans: a table, or one folder per class."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from unicodedata import normalize
 
-from napari_oct_lesion.cube import Cube
-from napari_oct_lesion.errors import InputError, reading
-from napari_oct_lesion.io.images import cube_files, entries
+from napari_oct_lesion.cube import MAX_BSCANS, Cube
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.io.case_table import FILE_COLUMN, PATIENT_COLUMN, plain
+from napari_oct_lesion.io.images import bscan_files, cube_files
+from napari_oct_lesion.io.paths import entries, exists, suffix_of
 from napari_oct_lesion.io.read import READERS
+from napari_oct_lesion.io.sheets import read_cells, read_rows, scan_named
 
-MAX_TABLE_BYTES = 50_000_000
 _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("yes", "y", "1", "true", "lesion", "fluid", "srf", "nrd", "positive"), True),
     **dict.fromkeys(("no", "n", "0", "false", "normal", "dry", "negative"), False),
     **dict.fromkeys(("", "?", "unsure", "unknown", "na", "n/a"), None),
 }
-_COLUMNS = {
-    "file": ("file", "filename", "path", "image", "scan", "cube"),
-    "label": ("label", "lesion", "fluid", "srf", "nrd", "subretinalfluid"),
-    "bscan": ("bscan", "bscans", "slice"),
-    "patient": ("patient", "patientid"),
-}
+LABEL_COLUMN = {"label": ("label", "lesion", "fluid", "srf", "nrd", "subretinalfluid")}
+_OPTIONAL = {"bscan": ("bscan", "bscans", "slice", "slices"), **PATIENT_COLUMN}
+_RANGE = re.compile(
+    r"(\d{1,5})(?:\.0)?(?:\s*(?:[-\u2013\u2014]|to|\.\.)\s*(\d{1,5}))?", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ def labels_for(cube: Cube, labels: Iterable[Label]) -> dict[int, bool]:
     """The labels of one cube by B-scan, whether they name the cube or the files in its folder."""
     assert cube.source is not None
     source = cube.source.resolve()
-    files = cube_files(source) if source.is_dir() else []
+    files = cube_files(source) if source.is_dir() and bscan_files(entries(source)) else []
     verdicts = {}
     for label in labels:
         path = label.source.parent.resolve() / label.source.name
@@ -88,6 +86,11 @@ def read_labels(path: Path) -> list[Label]:
     return list(unique.values())
 
 
+def labels_if_any(path: Path) -> list[Label]:
+    """None if the table has no column for them."""
+    return read_labels(path) if "label" in read_cells(path, FILE_COLUMN, LABEL_COLUMN)[0] else []
+
+
 def _from_folders(root: Path) -> list[Label]:
     """Inside a class folder, each subfolder is a patient."""
     labels = []
@@ -108,47 +111,12 @@ def _from_folders(root: Path) -> list[Label]:
 def _scans_under(path: Path) -> list[Path]:
     if path.is_dir():
         return [file for entry in entries(path) for file in _scans_under(entry)]
-    return [path] if path.suffix.lower() in READERS else []
+    return [path] if suffix_of(path) in READERS else []
 
 
 def _from_table(path: Path) -> list[Label]:
-    with reading(path, 'a table saved as "CSV UTF-8"'):
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise InputError(f"{path} is larger than the limit of {MAX_TABLE_BYTES:,} bytes.")
-        rows = _rows(path.read_text(encoding="utf-8-sig"), path)
-    return [label for line, row in rows for label in _labels_in(row, path, f"{path}, line {line}")]
-
-
-def _rows(text: str, path: Path) -> list[tuple[int, dict[str, str]]]:
-    """The filled rows under the header, which may stand below a title."""
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        for _, header in zip(range(30), reader, strict=False):
-            if columns := _columns(header, f"{path}, line {reader.line_num}"):
-                return [
-                    (
-                        reader.line_num,
-                        {name: "".join(row[i : i + 1]).strip() for name, i in columns.items()},
-                    )
-                    for row in reader
-                    if row != header
-                ]
-    raise InputError(f'{path} has no header row with the columns "file" and "label".')
-
-
-def _columns(header: list[str], where: str) -> dict[str, int] | None:
-    plain = [re.sub(r"[\W_]", "", cell.casefold()) for cell in header]
-    found = {
-        name: [index for index, cell in enumerate(plain) if cell in spellings]
-        for name, spellings in _COLUMNS.items()
-    }
-    if not (found["file"] and found["label"]):
-        return None
-    for name, indices in found.items():
-        if len(indices) > 1:
-            both = " and ".join(f'"{header[index]}"' for index in indices)
-            raise InputError(f"{where}: the columns {both} could each be the {name}; keep one.")
-    return {name: indices[0] for name, indices in found.items() if indices}
+    rows = read_rows(path, FILE_COLUMN | LABEL_COLUMN, _OPTIONAL)
+    return [label for where, row in rows for label in _labels_in(row, path, where)]
 
 
 def _labels_in(row: dict[str, str], path: Path, where: str) -> list[Label]:
@@ -160,18 +128,25 @@ def _labels_in(row: dict[str, str], path: Path, where: str) -> list[Label]:
     for name in ("file", "patient"):
         if row.get(name) == "":
             raise InputError(f"{where}: the {name} is empty.")
-    source = path.parent / row["file"].replace("\\", "/")
-    if not source.exists():  # macOS spells an accent as two characters.
-        source = Path(normalize("NFC", str(source)))
-    if not source.exists():
+    if not exists(source := scan_named(row["file"], path)):
         raise InputError(f"{where}: {source} does not exist.")
-    patient = normalize("NFKC", row.get("patient", str(source))).casefold()
-    if not row.get("bscan"):
-        return [Label(source, None, has_lesion, patient)]
-    span = re.fullmatch(r"(\d{1,5})(?:[.,]0)?(?:\s*[-\u2013]\s*(\d{1,5}))?", row["bscan"])
-    if span is None or int(span[2] or span[1]) < int(span[1]):
-        raise InputError(
-            f'{where}: the B-scan "{row["bscan"]}" is not a number or a range (40-62).'
-        )
-    numbers = range(int(span[1]), int(span[2] or span[1]) + 1)
+    patient = plain(row.get("patient", str(source)))
+    numbers = _bscan_numbers(row["bscan"], where) if row.get("bscan") else [None]
     return [Label(source, number, has_lesion, patient) for number in numbers]
+
+
+def _bscan_numbers(cell: str, where: str) -> list[int | None]:
+    """From "7", "40-62" or "3, 5-9"."""
+    numbers: list[int | None] = []
+    for part in re.split(r"[,;]", re.sub(r"^(\d+),0$", r"\1", cell)):
+        span = _RANGE.fullmatch(part.strip())
+        if span is None or not int(span[1]) <= int(span[2] or span[1]) < MAX_BSCANS:
+            dated = re.search(r"\d-\d+-\d|[A-Za-z]{3}", cell)
+            hint = (
+                "; Excel may have made a date of it, so format the column as text" if dated else ""
+            )
+            raise InputError(
+                f'{where}: the B-scan "{cell}" is not a number or a range (40-62){hint}.'
+            )
+        numbers += range(int(span[1]), int(span[2] or span[1]) + 1)
+    return numbers

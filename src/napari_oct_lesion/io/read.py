@@ -1,66 +1,83 @@
 """From a path to a cube, whatever the format."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from napari_oct_lesion.cube import Cube
 from napari_oct_lesion.errors import InputError
-from napari_oct_lesion.io import images, tiff
+from napari_oct_lesion.io import (
+    arrays,
+    dicom,
+    dicom_frames,
+    heidelberg,
+    heidelberg_xml,
+    images,
+    tiff,
+    topcon,
+)
 from napari_oct_lesion.io.cirrus import read_cirrus
+from napari_oct_lesion.io.paths import entries, name_of, split_volume, suffix_of, volume_path
+from napari_oct_lesion.io.volumes import Volume
 from napari_oct_lesion.jobs import Progress, no_progress
 
-READERS: dict[str, Callable[[Path], Cube]] = {
-    ".img": read_cirrus,
-    **dict.fromkeys(tiff.SUFFIXES, tiff.read_tiff),
-    **dict.fromkeys(images.PICTURE_SUFFIXES, images.read_picture),
+Reader = Callable[[Path], list[Volume]]
+
+
+def _one(read: Callable[[Path], Cube]) -> Reader:
+    return lambda path: [Volume(path.name, partial(read, path))]
+
+
+READERS: dict[str, Reader] = {
+    ".img": _one(read_cirrus),
+    **dict.fromkeys(dicom_frames.SUFFIXES, dicom.dicom_volumes),
+    ".vol": _one(heidelberg.read_vol),
+    ".e2e": heidelberg.e2e_volumes,
+    ".xml": heidelberg_xml.xml_volumes,
+    ".fda": _one(topcon.read_fda),
+    ".fds": _one(topcon.refuse_fds),
+    **dict.fromkeys(arrays.SUFFIXES, _one(arrays.read_array)),
+    **dict.fromkeys(tiff.SUFFIXES, tiff.tiff_volumes),
+    **dict.fromkeys(images.PICTURE_SUFFIXES, _one(images.read_picture)),
 }
+KINDS = ", ".join(suffix for suffix in READERS if suffix != ".fds")
 
 
 def read_cube(path: Path | str, progress: Progress = no_progress) -> Cube:
-    """Read a TIFF stack, a Cirrus .img, a single B-scan, or a folder of B-scans.
+    """Read a scan file, a single B-scan, or a folder of B-scans.
+
+    Of a file with several volumes, `scan.e2e#2` reads the second.
 
     Raises
     ------
     InputError
         With one sentence that names the file and the cause.
     """
-    path = Path(path)
+    file, number = split_volume(Path(path))
+    volumes = volumes_at(file, progress)
+    if len(volumes) == 1 and number in (None, 1):
+        return replace(volumes[0].read(), name=name_of(file), source=file)
+    if number is None or number > len(volumes):
+        offers = "; ".join(f"#{n}: {v.description}" for n, v in enumerate(volumes, start=1))
+        raise InputError(
+            f"{file} holds {len(volumes)} scans ({offers}); choose one, as in {file.name}#1."
+        )
+    source = volume_path(file, number)
+    return replace(volumes[number - 1].read(), name=name_of(source), source=source)
+
+
+def volumes_at(path: Path, progress: Progress = no_progress) -> list[Volume]:
+    """The scans in a file, or in a folder that is not a folder of cubes."""
     if path.is_dir():
-        return images.read_folder(path, progress)
+        exports = filter(heidelberg_xml.is_export, entries(path))
+        volumes = [volume for file in exports for volume in heidelberg_xml.xml_volumes(file)]
+        pictures = Volume(path.name, partial(images.read_folder, path, progress))
+        return volumes or dicom.dicom_volumes(path) or [pictures]
     if not path.exists():
         raise InputError(f"{path} does not exist.")
-    if path.suffix.lower() not in READERS:
-        raise InputError(f"{path} is not of a type that can be read ({', '.join(READERS)}).")
-    return READERS[path.suffix.lower()](path)
-
-
-def find_cubes(path: Path) -> list[Path]:
-    """The cubes at a path: the path itself, or those in a folder of cubes, at any depth."""
-    if not path.is_dir():
-        return [path]
-    found = _cubes_in(path, set())
-    if not found:
-        raise InputError(
-            f"{path} holds no scans of a type that can be read ({', '.join(READERS)})."
-        )
-    return found
-
-
-def _cubes_in(folder: Path, seen: set[Path]) -> list[Path]:
-    if folder.resolve() in seen:  # A link back up the tree.
-        return []
-    seen.add(folder.resolve())
-    try:
-        listed = images.entries(folder)
-    except InputError:
-        return [folder]  # Reading it names the cause, and its neighbours are still done.
-    bscans = images.bscan_files(listed)
-    single, cubes = set(bscans), []
-    for entry in listed:
-        if entry.is_dir():
-            cubes += _cubes_in(entry, seen)
-        elif entry.suffix.lower() in READERS and entry not in single:
-            cubes.append(entry)
-    # Beside whole cubes, pictures are scans of their own unless they form a numbered series.
-    in_series = len({images.series_of(file) for file in bscans}) <= len(bscans) / 2
-    return [folder, *cubes] if bscans and (in_series or not cubes) else cubes + bscans
+    if dicom_frames.is_dicom(path):
+        return dicom.dicom_volumes(path)
+    if suffix_of(path) not in READERS:
+        raise InputError(f"{path} is not of a type that can be read ({KINDS}).")
+    return READERS[suffix_of(path)](path)

@@ -3,8 +3,11 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from logging.handlers import BufferingHandler
 from pathlib import Path
+from typing import IO
+from xml.etree.ElementTree import fromstring
 
 import numpy as np
 import tifffile
@@ -12,31 +15,48 @@ import tifffile
 from napari_oct_lesion.cube import Cube, Mask, Spacing, check_shape
 from napari_oct_lesion.errors import InputError, reading
 from napari_oct_lesion.io.grey import to_grey
+from napari_oct_lesion.io.volumes import Volume, describe, with_header
 
 SUFFIXES = (".tif", ".tiff")
 MASK_ENDING = "_mask.tif"
-_MICRONS = {"um": 1, "µm": 1, "\\u00b5m": 1, "micron": 1, "microns": 1, "mm": 1000}
+_MICRONS = {"um": 1, "µm": 1, "\\u00b5m": 1, "micron": 1, "microns": 1, "mm": 1000, "nm": 0.001}
 
 
-def read_tiff(path: Path) -> Cube:
+def tiff_volumes(path: Path) -> list[Volume]:
+    """Only in OME-TIFF is each series a scan of its own; elsewhere they are one scan's pages."""
     with _opened(path) as file:
-        shape = _stack_shape(file, path)
+        if not file.is_ome or len(file.series) == 1:
+            return [Volume(path.name, partial(read_tiff, path))]
+        return [
+            Volume(
+                describe(_stack_shape([series], path)[0], series.name), partial(read_tiff, path, n)
+            )
+            for n, series in enumerate(file.series)
+        ]
+
+
+def read_tiff(path: Path, only_series: int | None = None) -> Cube:
+    with _opened(path) as file:
+        chosen = file.series if only_series is None else [file.series[only_series]]
+        shape = _stack_shape(chosen, path)
         check_shape(shape, path)
-        parts = [series.asarray() for series in file.series]
+        parts = [series.asarray() for series in chosen]
         pixels = parts[0] if len(parts) == 1 else np.stack(parts)
-        axes = file.series[0].axes
-        if _is_colour(file):
+        axes = chosen[0].axes
+        if _is_colour(chosen[0]):
             pixels = to_grey(np.moveaxis(pixels, axes.index("S") - len(axes), -1))
         data = pixels.reshape(shape).astype(pixels.dtype.newbyteorder("="), copy=False)
-        spacing = _imagej_spacing(file)
-    origin = "ImageJ TIFF tags" if spacing else None
-    return Cube(data, spacing, None, path.stem, path, spacing_origin=origin)
+        steps = _ome_steps(file, only_series or 0) if file.is_ome else _imagej_steps(file)
+        origin = "OME-TIFF metadata" if file.is_ome else "ImageJ TIFF tags"
+    # Writers leave 1 where they know no spacing.
+    steps = None if steps == [1, 1, 1] else steps
+    return with_header(Cube(data, source=path), origin, steps)
 
 
 def tiff_shape(path: Path) -> tuple[int, ...]:
     """(B-scans, depth, A-scans), from the header alone."""
     with _opened(path) as file:
-        return _stack_shape(file, path)
+        return _stack_shape(file.series, path)
 
 
 @contextmanager
@@ -54,28 +74,36 @@ def _opened(path: Path) -> Iterator[tifffile.TiffFile]:
         raise InputError(f"{path} is a damaged or incomplete TIFF, so B-scans may be missing.")
 
 
-def _is_colour(file: tifffile.TiffFile) -> bool:
+def _is_colour(series: tifffile.TiffPageSeries) -> bool:
     """tifffile stores a stack of three or four B-scans as colour planes unless told not to."""
-    series = file.series[0]
     return series.axes.endswith("S") or ("S" in series.axes and series.kind != "shaped")
 
 
-def _stack_shape(file: tifffile.TiffFile, path: Path) -> tuple[int, ...]:
-    if len({series.shape for series in file.series}) > 1:
+def _stack_shape(chosen: list[tifffile.TiffPageSeries], path: Path) -> tuple[int, ...]:
+    if len({series.shape for series in chosen}) > 1:
         raise InputError(f"{path} holds images of different sizes, so it is not one cube.")
-    series = file.series[0]
+    series = chosen[0]
     sizes = [
         size
         for axis, size in zip(series.axes, series.shape, strict=True)
-        if not (axis == "S" and _is_colour(file))
+        if not (axis == "S" and _is_colour(series))
     ]
-    stacked = [size for size in (len(file.series), *sizes[:-2]) if size > 1]
+    stacked = [size for size in (len(chosen), *sizes[:-2]) if size > 1]
     if len(stacked) > 1:
         raise InputError(f"{path} has several channels or time points, so it is not one cube.")
     return (stacked[0] if stacked else 1, *sizes[-2:])
 
 
-def _imagej_spacing(file: tifffile.TiffFile) -> Spacing | None:
+def _ome_steps(file: tifffile.TiffFile, series: int) -> list[float] | None:
+    pixels = fromstring(file.ome_metadata or "").findall("{*}Image/{*}Pixels")[series].attrib
+    sizes = [
+        (pixels.get(f"PhysicalSize{x}"), pixels.get(f"PhysicalSize{x}Unit", "µm")) for x in "ZYX"
+    ]
+    steps = [float(size) * _MICRONS[unit] for size, unit in sizes if size and unit in _MICRONS]
+    return steps if len(steps) == 3 else None
+
+
+def _imagej_steps(file: tifffile.TiffFile) -> list[float] | None:
     """Only a stated unit and all three distances count; 72 or 96 dpi is no spacing."""
     tags = file.imagej_metadata or {}
     units = [str(tags.get(key, tags.get("unit"))).lower() for key in ("zunit", "yunit", "unit")]
@@ -83,11 +111,10 @@ def _imagej_spacing(file: tifffile.TiffFile) -> Spacing | None:
     if "spacing" not in tags or not all(unit in _MICRONS for unit in units) or not across * down:
         return None
     steps = (float(tags["spacing"]), 1 / down, 1 / across)
-    spacing = Spacing(*(step * _MICRONS[unit] for step, unit in zip(steps, units, strict=True)))
-    return spacing if spacing.is_plausible() and steps != (1, 1, 1) else None
+    return [step * _MICRONS[unit] for step, unit in zip(steps, units, strict=True)]
 
 
-def write_tiff(path: Path, stack: Mask, spacing: Spacing | None) -> None:
+def write_tiff(path: Path | IO[bytes], stack: Mask, spacing: Spacing | None) -> None:
     """A compressed stack that ImageJ opens at the right scale, if that is known."""
     scale = {} if spacing is None else {"spacing": spacing.bscan, "unit": "um"}
     tifffile.imwrite(

@@ -41,15 +41,20 @@ def lesion_surface(region: Region, origin: tuple[int, ...] = (0, 0, 0)) -> Mesh 
     return Mesh(vertices.astype(np.float32), faces)
 
 
-def floor_surface(depths: Floats, shape: tuple[int, ...]) -> Mesh:
+def floor_surface(depths: Floats, shape: tuple[int, ...]) -> Mesh | None:
     """A sheet through `depths` (rows of the cube), which are sampled evenly over the en-face."""
+    known = np.isfinite(depths).all(axis=1)
+    if not known.any():
+        return None
+    rows = np.flatnonzero(known)
+    depths = depths[rows[np.searchsorted(rows, np.arange(len(depths))).clip(max=len(rows) - 1)]]
     grid = np.minimum(depths.shape, _FLOOR_GRID)
-    sheet = gaussian_filter(resize(median_filter(depths, 3), tuple(grid)), 0.7)
+    sheet = gaussian_filter(median_filter(resize(depths, tuple(grid)), 3), 0.7)
     bscan, ascan = np.meshgrid(
         np.linspace(0, shape[0] - 1, grid[0]), np.linspace(0, shape[2] - 1, grid[1]), indexing="ij"
     )
     corner = np.arange(sheet.size).reshape(grid)[:-1, :-1].reshape(-1, 1)
     faces = np.concatenate(
-        [corner + np.array(ends) for ends in ([0, 1, grid[1]], [1, grid[1] + 1, grid[1]])]
+        [corner + np.array(ends) for ends in ([0, grid[1], 1], [1, grid[1], grid[1] + 1])]
     )
     return Mesh(np.stack([bscan, sheet, ascan], -1).reshape(-1, 3).astype(np.float32), faces)

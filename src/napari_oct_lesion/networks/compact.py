@@ -18,7 +18,10 @@ def _convolution(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) ->
 
 
 class CompactPyramid(nn.Module):
-    """Encodes to stride 32, and decodes back to the stride of WIDTHS[finest_level]."""
+    """Encodes to stride 32, and decodes back to the stride of WIDTHS[finest_level].
+
+    Both sides of its input are multiples of 32.
+    """
 
     def __init__(self, finest_level: int) -> None:
         super().__init__()
@@ -38,7 +41,7 @@ class CompactPyramid(nn.Module):
         features = levels.pop()
         for narrow, merge in zip(self.narrow, self.merge, strict=True):
             skip = levels.pop()
-            features = merge(skip + F.interpolate(narrow(features), size=skip.shape[2:]))
+            features = merge(skip + F.interpolate(narrow(features), scale_factor=2.0))
         return features
 
 
@@ -49,8 +52,10 @@ class CompactSegmenter(nn.Module):
         super().__init__()
         self.pyramid = CompactPyramid(finest_level=0)
         self.head = nn.Conv2d(WIDTHS[0], 4 * classes, 3, padding=1)
-        assert self.head.bias is not None
-        nn.init.constant_(self.head.bias, -4.0)  # Lesions are rare: start near "none".
 
     def forward(self, frames: Tensor) -> Tensor:
-        return F.pixel_shuffle(self.head(self.pyramid(frames)), 2)
+        return F.pixel_shuffle(self.unshuffled(frames), 2)
+
+    def unshuffled(self, frames: Tensor) -> Tensor:
+        logits: Tensor = self.head(self.pyramid(frames))
+        return logits

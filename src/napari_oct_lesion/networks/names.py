@@ -1,26 +1,38 @@
 """The networks on offer, importable without torch."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from napari_oct_lesion.errors import InputError
 
 Role = Literal["locator", "segmenter"]
 LocatorName = Literal["located-cnn", "cam"]
-SegmenterName = Literal["compact", "deeplabv3"]
+MultiBranchName = Literal["mpb-cnn", "m-dfcn", "m-fcn", "dfcn", "fcn"]
+SegmenterName = Literal["compact", "deeplabv3", MultiBranchName]
 Architecture = Literal[LocatorName, SegmenterName]
-Backbone = Literal["compact", "resnet18", "resnet50", "resnet101"]
+ResNetName = Literal["resnet101", "resnet50", "resnet18"]
+MultiBranchSize = Literal["full", "light", "tiny"]
+Backbone = Literal["compact", ResNetName, MultiBranchSize]
+LossName = Literal["dice+bce", "active-contour", "mse", "bce", "dice", "cross-entropy"]
+
+MULTI_BRANCH: tuple[Architecture, ...] = get_args(MultiBranchName)
+RESNETS: tuple[Backbone, ...] = get_args(ResNetName)
+BACKBONES: dict[Architecture, tuple[Backbone, ...]] = {
+    "located-cnn": ("compact", *RESNETS),
+    "cam": ("compact", *RESNETS),
+    "compact": ("compact",),
+    "deeplabv3": RESNETS,
+    **dict.fromkeys(MULTI_BRANCH, get_args(MultiBranchSize)),
+}
+"""What each network can be built on; the first is its default."""
 
 ROLES: dict[Architecture, Role] = {
-    "located-cnn": "locator",
-    "cam": "locator",
-    "compact": "segmenter",
-    "deeplabv3": "segmenter",
+    name: "locator" if name in get_args(LocatorName) else "segmenter" for name in BACKBONES
 }
 
 
 def check_pairing(architecture: Architecture, backbone: Backbone) -> None:
-    """A locator takes any backbone; of the segmenters, only DeepLabv3 takes a ResNet."""
-    if ROLES[architecture] == "segmenter" and (architecture == "compact") != (
-        backbone == "compact"
-    ):
-        raise InputError(f"The {architecture} segmenter cannot have a {backbone} backbone.")
+    if backbone not in BACKBONES[architecture]:
+        raise InputError(
+            f"The {architecture} {ROLES[architecture]} cannot have a {backbone} backbone; "
+            f"it takes {', '.join(BACKBONES[architecture])}."
+        )

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from napari_oct_lesion.cube import Pixels, Region
+from napari_oct_lesion.cube import Floats, Pixels, Region
 from napari_oct_lesion.imaging.heatmap import Location
 from napari_oct_lesion.pseudolabels.defaults import DEFAULT_ITERATIONS, DEFAULT_THRESHOLD
 from napari_oct_lesion.pseudolabels.level_set import PUBLISHED, LevelSet, refine
@@ -39,6 +39,7 @@ def pseudo_label(
     refinement: Refinement,
     pixel_um: tuple[float, float] | None = None,
     has_lesion: bool | None = None,
+    surfaces: Floats | None = None,
 ) -> Region:
     """Empty for a scan judged dry. A person's `has_lesion` overrides the locator's verdict."""
     if not (location.has_lesion if has_lesion is None else has_lesion):
@@ -50,5 +51,6 @@ def pseudo_label(
         refinement.iterations,
         pixel_um=pixel_um,
         within=location.surroundings(bscan.shape) if refinement.near_heat else None,
+        surfaces=surfaces,
         settings=refinement.level_set,
     )

@@ -62,6 +62,7 @@ def refine(
     *,
     pixel_um: tuple[float, float] | None = None,
     within: Region | None = None,
+    surfaces: Floats | None = None,
     settings: LevelSet = LevelSet(),
 ) -> Region:
     """Grow a seed into the dark pocket that it lies in (Chan and Vese, doi 10.1109/83.902291).
@@ -79,6 +80,9 @@ def refine(
         it, they are scaled as for a scan of 2 x 6 mm.
     within
         Where the front may go; by default anywhere.
+    surfaces
+        The rows of the ILM and of Bruch's membrane, (2, A-scan), which the front stays between.
+        Without them the retina's extent is estimated from the image.
     settings
         `PUBLISHED` gives the paper's whole-image form.
 
@@ -91,7 +95,9 @@ def refine(
         return region
     depth, width = pixel_um or assumed_pixel(image.shape)
     top, bottom = np.zeros(image.shape[1], np.int64), np.full(image.shape[1], len(image), np.int64)
-    if settings.dark_pocket:
+    if settings.dark_pocket and surfaces is not None:
+        top, bottom = _rows_between(surfaces, image.shape)
+    elif settings.dark_pocket:
         top, bottom = retina_bounds(image, (depth, width))
     rows = slice(int(top.min()), max(int(bottom.max()), int(top.min()) + 1))
     result = np.zeros_like(region)
@@ -145,6 +151,13 @@ def _checked(bscan: Pixels, seed: Pixels, iterations: int) -> tuple[Floats, Regi
     if iterations < 0:
         raise InputError(f"The number of iterations cannot be negative ({iterations}).")
     return image, region
+
+
+def _rows_between(surfaces: Floats, shape: tuple[int, ...]) -> tuple[Rows, Rows]:
+    if np.shape(surfaces) != (2, shape[1]) or not np.isfinite(surfaces).all():
+        raise InputError(f"The surfaces must be 2 x {shape[1]} numbers: a row for each A-scan.")
+    top = np.clip(np.ceil(surfaces[0]), 0, shape[0] - 1)
+    return top.astype(np.int64), np.clip(np.floor(surfaces[1]) + 1, top, shape[0]).astype(np.int64)
 
 
 def assumed_pixel(shape: tuple[int, ...]) -> tuple[float, float]:

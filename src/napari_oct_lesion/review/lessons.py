@@ -11,7 +11,9 @@ from napari_oct_lesion.training.settings import TrainingSettings
 LessonKind = Literal["corrections", "labels", "segmenter"]
 
 # A higher rate fits the eye no better, and finds more false fluid in other eyes.
-FINE_TUNING = TrainingSettings(steps=500, learning_rate=1e-4, inserted_share=0.15)
+FINE_TUNING = TrainingSettings(
+    steps=500, learning_rate=1e-4, inserted_share=0.15, keep_statistics=True
+)
 
 
 @dataclass(frozen=True)

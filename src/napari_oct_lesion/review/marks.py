@@ -1,18 +1,18 @@
 """The reviewer's verdicts: yes/no labels, approval, and accepting the level set's outline."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
-import numpy as np
-
-from napari_oct_lesion.cube import Lesion, Region
+from napari_oct_lesion.cube import Lesion
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.pseudolabels.from_heatmap import Refinement
 from napari_oct_lesion.review.session import Review, under_label
-from napari_oct_lesion.study.bscan import EMPTY, BScan, BScanRecord, Patch
+from napari_oct_lesion.study.bscan import BScan
+from napari_oct_lesion.study.patch import Patch
 
 
 def label(review: Review, indices: Iterable[int], has_lesion: bool) -> list[int]:
-    """Say yes or no; "no" also clears the outline.
+    """Say whether there is subretinal fluid; "no" also clears its outline.
 
     Over a range, B-scans that the reviewer outlined are spared a "no". Returns those.
     """
@@ -23,15 +23,28 @@ def label(review: Review, indices: Iterable[int], has_lesion: bool) -> list[int]
         now = review.bscans[index]
         if has_lesion:
             taken_back = now.record.label is False or (now.record.protected and now.patch.is_empty)
-            changes[index] = (review.automatic(index) if taken_back else now).but(label=True)
-        elif now.patch.is_empty:
+            changes[index] = (_with_automatic_srf(review, index) if taken_back else now).but(
+                label=True
+            )
+        elif not now.patch.has_srf:
             changes[index] = now.but(label=False)
         elif len(indices) > 1 and now.record.protected:
             spared.append(index)
         else:
-            changes[index] = review.corrected(index, EMPTY, "hand").but(label=False)
+            rest = now.patch.without(Lesion.SRF)
+            changes[index] = review.corrected(index, rest, "hand", [Lesion.SRF]).but(label=False)
     review.commit(changes)
     return spared
+
+
+def _with_automatic_srf(review: Review, index: int) -> BScan:
+    """The automatic result, but for what the reviewer has drawn beside the fluid."""
+    now, automatic = review.bscans[index], review.automatic(index)
+    pixels = automatic.patch.expanded(review.mask.shape[1:])
+    patch = now.patch.with_lesion(Lesion.SRF, pixels == Lesion.SRF.value)
+    if not now.record.protected or (patch.matches(pixels) and not now.record.surfaces_drawn):
+        return automatic
+    return review.corrected(index, patch, now.record.tool or "hand", now.record.only)
 
 
 def approve(review: Review, indices: Iterable[int]) -> None:
@@ -39,14 +52,16 @@ def approve(review: Review, indices: Iterable[int]) -> None:
     indices = list(indices)
     if waiting := sorted(set(indices) & set(review.without_outline)):
         raise InputError(f"B-scan {waiting[0]} has no outline yet; wait for it or press Segment.")
-    states = {index: review.bscans[index] for index in indices}
-    review.commit(
-        {
-            index: now.but(status="approved", label=not now.patch.is_empty)
-            for index, now in states.items()
-            if now.record.status != "approved"
-        }
-    )
+    changes = {}
+    for index in indices:
+        now = review.bscans[index]
+        # She vouches for every type that the case's model looks for.
+        lesions = now.record.lesions | review.automatic(index).record.lesions
+        if (now.record.status, now.record.lesions) != ("approved", lesions):
+            changes[index] = now.but(
+                status="approved", label=now.patch.has_srf, lesions=lesions, only=None
+            )
+    review.commit(changes)
 
 
 def reset(review: Review, index: int) -> None:
@@ -54,28 +69,30 @@ def reset(review: Review, index: int) -> None:
     review.commit({index: review.automatic(index)})
 
 
-def level_set_result(fluid: Region, model: str, refinement: Refinement) -> BScan:
-    record = BScanRecord(
-        tool="level set",
-        model=model,
-        threshold=refinement.threshold,
-        iterations=refinement.iterations,
-    )
-    return BScan(Patch.of(fluid * np.uint8(Lesion.SRF)), record)
-
-
-def accept(review: Review, results: Mapping[int, BScan], seen: bool) -> list[int]:
-    """Put the level set's outlines into the mask. Returns the B-scans that were spared.
+def accept(
+    review: Review, outlines: Mapping[int, Patch], model: str, refinement: Refinement, seen: bool
+) -> list[int]:
+    """Make the level set's outlines the subretinal fluid. Returns the B-scans that were spared.
 
     An outline that the reviewer has `seen` counts as her correction. It may replace an earlier
     one that a tool made, but never her hand's or an approved one.
     """
     review.absorb_painting()
     changes = {}
-    for index, result in results.items():
-        record = review.bscans[index].record
-        if not (record.is_truth if seen else record.protected):
-            status = "corrected" if seen else "automatic"
-            changes[index] = under_label(result, record.label).but(status=status)
+    for index, fluid in outlines.items():
+        now = review.bscans[index]
+        if not (now.record.is_truth if seen else now.record.protected):
+            result = replace(
+                now,
+                patch=now.patch.with_lesion(Lesion.SRF, fluid.expanded(review.mask.shape[1:]) > 0),
+            )
+            changes[index] = under_label(result, now.record.label).but(
+                status="corrected" if seen else "automatic",
+                tool="level set",
+                model=model,
+                threshold=refinement.threshold,
+                iterations=refinement.iterations,
+                uncertainty=0.0,
+            )
     review.commit(changes)
-    return sorted(set(results) - set(changes))
+    return sorted(set(outlines) - set(changes))

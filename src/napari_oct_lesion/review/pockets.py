@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import ndimage
 
-from napari_oct_lesion.cube import Lesion, Pixels, Region
+from napari_oct_lesion.cube import Floats, Lesion, Pixels, Region
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.imaging.filters import gaussian
 from napari_oct_lesion.pseudolabels.level_set import LevelSet, assumed_pixel, refine
 from napari_oct_lesion.review.session import Review
-from napari_oct_lesion.study.bscan import Patch
+from napari_oct_lesion.study.patch import Patch
 
 Point = tuple[int, int, int]
 
@@ -20,17 +20,25 @@ _RIM_UM = (5.0, 20.0)
 
 
 def pocket_at(
-    bscan: Pixels, outlined: Region, point: tuple[int, int], pixel_um: tuple[float, float] | None
+    bscan: Pixels,
+    outlined: Region,
+    point: tuple[int, int],
+    pixel_um: tuple[float, float] | None,
+    surfaces: Floats | None,
 ) -> Region:
     """The pocket at a click, with the debris that floats in it."""
-    pocket = _grown(bscan, outlined, point, pixel_um)
+    pocket = _grown(bscan, outlined, point, pixel_um, surfaces)
     box = Patch.of(pocket).box
     pocket[box] = ndimage.binary_fill_holes(pocket[box])
     return pocket
 
 
 def _grown(
-    bscan: Pixels, outlined: Region, point: tuple[int, int], pixel_um: tuple[float, float] | None
+    bscan: Pixels,
+    outlined: Region,
+    point: tuple[int, int],
+    pixel_um: tuple[float, float] | None,
+    surfaces: Floats | None,
 ) -> Region:
     """The pocket that the level set finds from a click.
 
@@ -49,12 +57,12 @@ def _grown(
     seed = around(_SEED_UM)
     touched = outlined & around(_NEIGHBOURHOOD_UM)
     if not touched.any():
-        return refine(bscan, seed, _ITERATIONS, pixel_um=pixel_um)
+        return refine(bscan, seed, _ITERATIONS, pixel_um=pixel_um, surfaces=surfaces)
     outlined = _touching(outlined, touched)
     image = gaussian(bscan.astype(np.float32), *np.divide(LevelSet().smoothing_um, pixel))
     fluid, clicked = float(np.median(image[outlined])), float(image[point])
     if clicked <= np.percentile(image[outlined], 60):  # More of the same fluid.
-        return refine(bscan, seed, _ITERATIONS, pixel_um=pixel_um)
+        return refine(bscan, seed, _ITERATIONS, pixel_um=pixel_um, surfaces=surfaces)
     rim = gaussian(outlined.astype(np.float32), *np.divide(_RIM_UM, pixel)) > 0.1
     pale = (rim | around(_TAIL_UM)) & (image <= clicked + 0.1 * (clicked - fluid))
     return _touching(pale | outlined, outlined | seed)
@@ -73,9 +81,10 @@ def _touching(region: Region, marker: Region) -> Region:
 def add_pocket(review: Review, point: Point, lesion: Lesion) -> None:
     review.absorb_painting()
     index, pixels = point[0], review.mask[point[0]].copy()
-    pocket = pocket_at(
-        review.cube.data[index], pixels == lesion.value, point[1:], review.cube.pixel_um
-    )
+    cube, surfaces = review.cube, review.bscans[index].surfaces
+    if surfaces is not None and not surfaces[0, point[2]] <= point[1] <= surfaces[1, point[2]]:
+        raise InputError("That is outside the retina's surfaces. If they are wrong, drag them [S].")
+    pocket = pocket_at(cube.data[index], pixels == lesion.value, point[1:], cube.pixel_um, surfaces)
     pocket &= pixels == 0
     if not pocket.any():
         raise InputError("There is no new dark pocket here; use the brush for other lesions.")

@@ -1,13 +1,14 @@
 """Getting a case ready: reading it, and running the models over it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 from napari_oct_lesion.cube import Cube, Pixels
 from napari_oct_lesion.errors import InputError
-from napari_oct_lesion.io.read import find_cubes, read_cube
+from napari_oct_lesion.inference.predict import PixelSize
+from napari_oct_lesion.io.read import read_cube
 from napari_oct_lesion.jobs import Progress, tracked
 from napari_oct_lesion.review import tasks
 from napari_oct_lesion.review.session import Review
@@ -20,10 +21,12 @@ T = TypeVar("T")
 
 
 def add_scans(
-    study: Study, paths: Iterable[Path], on_first: Callable[[Case, Cube], None], progress: Progress
+    study: Study,
+    sources: Sequence[Path],
+    on_first: Callable[[Case, Cube], None],
+    progress: Progress,
 ) -> list[str]:
-    """Add every cube at these paths. Returns a sentence for each that needs the user's eye."""
-    sources = [source for path in paths for source in find_cubes(path)]
+    """Add these cubes. Returns a sentence for each that needs the user's eye."""
     problems: list[str] = []
     added: dict[Case, Path] = {}
     for source in tracked(sources, "Adding scans", progress):
@@ -45,7 +48,7 @@ def add_scans(
 
 def nearest_first(
     worker: Worker,
-    task: Callable[[Path, Pixels, tasks.PixelSize], T],
+    task: Callable[[Path, Pixels, PixelSize], T],
     model: Path,
     cube: Cube,
     indices: Iterable[int],

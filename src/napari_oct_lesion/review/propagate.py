@@ -1,59 +1,70 @@
 """Carrying corrections to the B-scans around them. What is carried is never taken for truth."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
 from scipy import ndimage
 
-from napari_oct_lesion.cube import Cube, Floats, Lesion, Mask, Pixels, Region
+from napari_oct_lesion.cube import Cube, Floats, Lesion, Pixels, Region
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.imaging.filters import gaussian
 from napari_oct_lesion.imaging.frame import TYPICAL_FIELD_UM
+from napari_oct_lesion.imaging.surfaces import between
 from napari_oct_lesion.jobs import Progress, no_progress, tracked
+from napari_oct_lesion.measure.overlap import Overlap
 from napari_oct_lesion.pseudolabels.level_set import assumed_pixel, refine
 from napari_oct_lesion.review.session import Review
-from napari_oct_lesion.study.bscan import BScan, Patch, Tool
+from napari_oct_lesion.study.bscan import BScan, Tool
+from napari_oct_lesion.study.patch import Patch
 
 _FLUIDS = (Lesion.IRF, Lesion.SRF)
 _REACH_UM = (20.0, 100.0)
 _REACH_HOLDS_UM = 150.0
 _MAX_SHIFT_UM = 150.0
+_REPRODUCED = 0.85
 
 
 def carried(
-    cube: Cube, bscans: Sequence[BScan], index: int, reach: int, progress: Progress = no_progress
+    cube: Cube,
+    bscans: Sequence[BScan],
+    index: int,
+    reach: int,
+    lesion: Lesion = Lesion.SRF,
+    progress: Progress = no_progress,
 ) -> dict[int, Patch]:
-    """The outline of one B-scan, fitted to up to `reach` B-scans on each side.
+    """One type's outline on one B-scan, fitted to up to `reach` B-scans on each side.
 
-    It stops at a B-scan that the reviewer has settled herself.
+    It stops at a B-scan that the reviewer has settled herself. The other types stay as they are.
     """
     if not bscans[index].record.protected:
         raise InputError("Correct or approve this B-scan first, then carry it to its neighbours.")
-    patches = {}
+    patches, fit = {}, _fitter(cube, bscans, [index], lesion)
     for direction in (-1, 1):
-        mask = _whole(bscans[index], cube)
+        region = _region(bscans[index], cube, lesion)
         targets = range(index + direction, index + direction * (reach + 1), direction)
         for target in tracked(targets, "Carrying the correction", progress):
-            if not 0 <= target < len(bscans) or _settled(bscans[target]):
+            if not 0 <= target < len(bscans) or _settled(bscans[target], lesion):
                 break
-            mask = _fitted(
-                cube, target, _shifted(mask, _shift(cube, target - direction, target)), 1
-            )
-            patches[target] = Patch.of(mask)
+            region = fit(target, _shifted(region, _shift(cube, target - direction, target)), 1)
+            patches[target] = bscans[target].patch.with_lesion(lesion, region)
     if not patches:
         raise InputError("There is no neighbouring B-scan that is still automatic.")
     return patches
 
 
 def filled_in(
-    cube: Cube, bscans: Sequence[BScan], index: int, progress: Progress = no_progress
+    cube: Cube,
+    bscans: Sequence[BScan],
+    index: int,
+    lesion: Lesion = Lesion.SRF,
+    progress: Progress = no_progress,
 ) -> dict[int, Patch]:
-    """Outlines for the gap between the two settled B-scans around `index`.
+    """One type's outlines for the gap between the two settled B-scans around `index`.
 
     If `index` is settled itself, the gap is the one before it, or else the one after it.
     """
-    settled = [number for number, bscan in enumerate(bscans) if _settled(bscan)]
+    settled = [number for number, bscan in enumerate(bscans) if _settled(bscan, lesion)]
     gaps = [
         (first, last)
         for first, last in pairwise(settled)
@@ -63,44 +74,42 @@ def filled_in(
         raise InputError("Correct or approve a B-scan on each side of this one first.")
     first, last = gaps[0]
     drift = np.cumsum([0, *(_shift(cube, number, number + 1) for number in range(first, last))])
-    start, end = _whole(bscans[first], cube), _shifted(_whole(bscans[last], cube), -drift[-1])
-    distances = {
-        lesion: (_signed_distance(start == lesion, cube), _signed_distance(end == lesion, cube))
-        for lesion in Lesion
-        if bscans[first].patch.areas[lesion] or bscans[last].patch.areas[lesion]
-    }
-    patches = {}
+    start, end = (_region(bscans[number], cube, lesion) for number in (first, last))
+    before, after = _signed_distance(start, cube), _signed_distance(_shifted(end, -drift[-1]), cube)
+    patches, fit = {}, _fitter(cube, bscans, [first, last], lesion)
     for target in tracked(range(first + 1, last), "Filling in", progress):
-        share = (target - first) / (last - first)
-        mask = np.zeros_like(start)
-        for lesion, (before, after) in distances.items():
-            mask[_blend(before, after, share) > 0] = lesion
-        expected = _shifted(mask, drift[target - first])
-        patches[target] = Patch.of(
-            _fitted(cube, target, expected, min(target - first, last - target))
-        )
+        region = start
+        if before is not None or after is not None:
+            expected = _blend(before, after, (target - first) / (last - first)) > 0
+            away = min(target - first, last - target)
+            region = fit(target, _shifted(expected, drift[target - first]), away)
+        patches[target] = bscans[target].patch.with_lesion(lesion, region)
     return patches
 
 
-def commit_patches(review: Review, patches: dict[int, Patch], tool: Tool) -> None:
+def commit_patches(
+    review: Review, patches: dict[int, Patch], tool: Tool, lesion: Lesion = Lesion.SRF
+) -> None:
     """One undo step. It checks again what is settled: the reviewer may have gone on working."""
     review.absorb_painting()
     review.commit(
         {
             index: review.corrected(index, patch, tool).but(label=review.bscans[index].record.label)
             for index, patch in patches.items()
-            if not _settled(review.bscans[index])
+            if not _settled(review.bscans[index], lesion)
         }
     )
 
 
-def _settled(bscan: BScan) -> bool:
+def _settled(bscan: BScan, lesion: Lesion) -> bool:
     record = bscan.record
-    return record.is_truth or record.is_accepted or record.label is False
+    return record.is_truth or (
+        lesion == Lesion.SRF and (record.is_accepted or record.label is False)
+    )
 
 
-def _whole(bscan: BScan, cube: Cube) -> Mask:
-    return bscan.patch.expanded(cube.data.shape[1:])
+def _region(bscan: BScan, cube: Cube, lesion: Lesion) -> Region:
+    return np.asarray(bscan.patch.expanded(cube.data.shape[1:]) == lesion.value)
 
 
 def _pixel(cube: Cube) -> tuple[float, float]:
@@ -118,28 +127,36 @@ def _shift(cube: Cube, source: int, target: int) -> int:
     return int(match.argmax()) - limit if match.max() > 0 else 0
 
 
-def _shifted(mask: Mask, rows: int) -> Mask:
+def _shifted(mask: Region, rows: int) -> Region:
     padded = np.pad(mask, ((abs(rows), abs(rows)), (0, 0)))
     return padded[abs(rows) - rows :][: len(mask)]
 
 
-def _fitted(cube: Cube, index: int, mask: Mask, bscans_away: int) -> Mask:
-    """Let the level set find the fluid near where it is expected. Solid lesions are kept.
+def _fitter(
+    cube: Cube, bscans: Sequence[BScan], drawn: Sequence[int], lesion: Lesion
+) -> Callable[[int, Region, int], Region]:
+    """From a B-scan, where the lesion is expected on it, and how far away that was drawn.
 
-    The further away the outline was drawn, the more the pocket may differ from it.
+    The level set adjusts fluid, but only if it reproduces the drawn outlines on their own B-scans.
+    Among pale cysts it does not, and would spread further with each B-scan.
     """
     step = cube.spacing.bscan if cube.spacing else TYPICAL_FIELD_UM[1] / len(cube.data)
-    reach = np.multiply(_REACH_UM, np.clip(bscans_away * step / _REACH_HOLDS_UM, 1, 8))
-    fitted = mask.copy()
-    for lesion in _FLUIDS:
-        expected = mask == lesion.value
-        if expected.any():
-            sigma = np.divide(reach, _pixel(cube))
-            near = gaussian(expected.astype(np.float32), *sigma) > 0.05
-            fluid = refine(cube.data[index], expected, pixel_um=cube.pixel_um, within=near)
-            fitted[expected] = 0
-            fitted[fluid & (fitted == 0)] = lesion
-    return fitted
+
+    def refined(index: int, expected: Region, bscans_away: int) -> Region:
+        reach = np.multiply(_REACH_UM, np.clip(bscans_away * step / _REACH_HOLDS_UM, 1, 8))
+        near = gaussian(expected.astype(np.float32), *np.divide(reach, _pixel(cube))) > 0.05
+        bounds = bscans[index].surfaces
+        return refine(
+            cube.data[index], expected, pixel_um=cube.pixel_um, within=near, surfaces=bounds
+        )
+
+    def bounded(index: int, expected: Region, bscans_away: int) -> Region:
+        bounds = bscans[index].surfaces
+        return expected if bounds is None else expected & between(bounds, len(expected))
+
+    outlines = {index: _region(bscans[index], cube, lesion) for index in drawn}
+    checks = (Overlap.of(refined(index, own, 1), own) for index, own in outlines.items())
+    return refined if lesion in _FLUIDS and sum(checks, Overlap()).dice > _REPRODUCED else bounded
 
 
 def _signed_distance(region: Region, cube: Cube) -> Floats | None:

@@ -1,13 +1,21 @@
-"""Exporting a case as it stands."""
+"""A study's cases as results to export."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
-from napari_oct_lesion.cube import Cube
+from napari_oct_lesion.cube import Cube, Pixels
 from napari_oct_lesion.errors import InputError
-from napari_oct_lesion.export import Provenance, export_mask
-from napari_oct_lesion.study.bscan import BScan, stacked
-from napari_oct_lesion.study.case import CaseRecord
+from napari_oct_lesion.export.bundle import Entry
+from napari_oct_lesion.export.result import Provenance, Result
+from napari_oct_lesion.io.case_table import plain
+from napari_oct_lesion.review.session import under_label
+from napari_oct_lesion.study.bscan import BScan
+from napari_oct_lesion.study.case import Case, CaseRecord
+from napari_oct_lesion.study.stack import analysis_of
+from napari_oct_lesion.study.study import Study
+
+Segment = Callable[[Path, Pixels, tuple[float, float] | None], BScan]
 
 
 def require_outlines(cube: Cube, bscans: Sequence[BScan]) -> None:
@@ -18,18 +26,50 @@ def require_outlines(cube: Cube, bscans: Sequence[BScan]) -> None:
         )
 
 
-def export_case(folder: Path, cube: Cube, bscans: Sequence[BScan], case: CaseRecord) -> Path:
-    """Write the mask and the volumes."""
+def result_of(cube: Cube, bscans: Sequence[BScan], case: CaseRecord) -> Result:
     require_outlines(cube, bscans)
     records = [bscan.record for bscan in bscans]
     statuses = [record.status for record in records]
-    models = " + ".join(sorted({record.model for record in records if record.model}))
+    makers = {record.model for record in records if record.model}
+    makers |= {"loaded mask" for record in records if record.tool == "loaded"}
     provenance = Provenance(
-        models,
+        " + ".join(sorted(makers)),
         statuses.count("corrected"),
         statuses.count("approved"),
-        case.patient,
-        case.visit.isoformat() if case.visit else "",
         " + ".join(sorted({record.reviewer for record in records if record.reviewer})),
     )
-    return export_mask(folder, cube, stacked(bscans, cube.data.shape), provenance)
+    return Result(cube, analysis_of(bscans, cube.data.shape), provenance, case.fovea)
+
+
+def study_entries(study: Study, segment: Segment, only: Case | None = None) -> list[Entry]:
+    """Every case; or `only` one, with the same eye's other visits for its follow-up.
+
+    B-scans that were never opened are segmented on the way. Nothing is written to the study.
+    """
+    model, records = study.model_in_use("segmenter"), study.cases()
+
+    def load(case: Case, record: CaseRecord | InputError) -> Result:
+        if isinstance(record, InputError):
+            raise record
+        cube, bscans = case.read_cube(record), case.read_bscans(record.shape)
+        for index, bscan in enumerate(bscans):
+            if bscan.record.tool is None and not bscan.record.protected:
+                found = segment(model, cube.data[index], cube.pixel_um)
+                bscans[index] = under_label(found, bscan.record.label)
+        return result_of(cube, bscans, record)
+
+    def eye_of(record: CaseRecord | InputError) -> tuple[str, str] | None:
+        if isinstance(record, CaseRecord) and record.patient and record.visit:
+            return (
+                (plain(record.patient), eye)
+                if (eye := record.eye or record.eye_in_source)
+                else None
+            )
+        return None
+
+    followed = only and eye_of(records[only])
+    return [
+        Entry(getattr(record, "visit", None), partial(load, case, record), only in (None, case))
+        for case, record in records.items()
+        if only in (None, case) or (followed and eye_of(record) == followed)
+    ]

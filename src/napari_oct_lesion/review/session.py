@@ -1,17 +1,20 @@
 """A case that is open for review: its mask, its undo history, and its autosave."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
 import numpy as np
 
-from napari_oct_lesion.cube import Cube, Eye, Lesion, Mask, Spacing
+from napari_oct_lesion.cube import Cube, Lesion, Mask
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.study.autosave import Autosave
-from napari_oct_lesion.study.bscan import EMPTY, BScan, Patch, Tool, stacked
+from napari_oct_lesion.study.bscan import BScan, Tool
 from napari_oct_lesion.study.case import Case, CaseRecord, Kind
+from napari_oct_lesion.study.patch import Patch
+from napari_oct_lesion.study.stack import stacked
 
 HISTORY_STEPS = 500
 _LARGEST_LESION = 0.7
@@ -32,11 +35,16 @@ class Review:
         try:
             self.record = case.read_record()
             self._source = cube or case.read_source(self.record)
-            self.bscans = case.read_bscans(self._source.data.shape)
+            self.damaged: list[int] = []
+            try:
+                self.bscans = case.read_bscans(self._source.data.shape)
+            except InputError:
+                self.damaged = case.set_aside_damaged(self._source.data.shape)
+                self.bscans = case.read_bscans(self._source.data.shape)
         except BaseException:
             self._lock.release()
             raise
-        self.cube = self._source.with_entered(self.record.spacing, self.record.eye)
+        self.cube = self.record.given_to(self._source)
         self.mask = stacked(self.bscans, self.cube.data.shape)
         self.reviewer: str | None = None
         self.autosave = Autosave()
@@ -70,6 +78,11 @@ class Review:
         being_painted = not now.patch.matches(self.mask[index])
         if not (now.record.protected or being_painted):
             self._put({index: under_label(result, now.record.label)}, by_reviewer=False)
+        elif now.surfaces is None and not being_painted:
+            adopted = replace(now, surfaces=result.surfaces).but(
+                unreadable=result.record.unreadable
+            )
+            self._put({index: adopted}, by_reviewer=False)
 
     def absorb_painting(self) -> None:
         """Take over what has been painted into `mask`, as one undo step."""
@@ -84,11 +97,19 @@ class Review:
                     painted[index] = self.corrected(index, Patch.of(pixels), "hand")
         self._step(painted)
 
-    def corrected(self, index: int, patch: Patch, tool: Tool) -> BScan:
-        """The state in which a correction leaves a B-scan. A yes/no label follows the outline."""
-        record = self.bscans[index].record
-        label = None if record.label is None else not patch.is_empty
-        return BScan(patch, record).but(status="corrected", tool=tool, label=label)
+    def corrected(
+        self, index: int, patch: Patch, tool: Tool, only: Collection[Lesion] | None = None
+    ) -> BScan:
+        """The state in which a correction leaves a B-scan. A yes/no label follows the outline.
+
+        With `only`, it vouches for those types and for what was vouched for before.
+        """
+        now = self.bscans[index]
+        vouched = None if only is None or now.record.is_own_work else now.record.truths.union(only)
+        label = None if now.record.label is None else patch.has_srf
+        return replace(now, patch=patch).but(
+            status="corrected", tool=tool, label=label, only=vouched
+        )
 
     def commit(self, changes: Mapping[int, BScan]) -> None:
         """Make the reviewer's changes, as one undo step."""
@@ -103,16 +124,13 @@ class Review:
         return self._replay(self._redo, self._undo)
 
     def describe(self, **changes: object) -> None:
-        """Change the case's record: patient, visit, position."""
+        """Change the case's record. None for spacing or eye goes back to the file's own."""
         record = CaseRecord.model_validate(self.record.model_dump() | changes)
         if record != self.record:
+            entered = changes.keys() - {"position", "corrected", "approved"}
             self.record = record
+            self.cube = record.given_to(self._source) if entered else self.cube
             self.autosave.put("record", partial(self.case.write_record, record))
-
-    def enter(self, spacing: Spacing | None, eye: Eye | None) -> None:
-        """Set what the file does not say. None goes back to the file's own value."""
-        self.cube = self._source.with_entered(spacing, eye)
-        self.describe(spacing=spacing, eye=eye)
 
     def wait_until_saved(self) -> None:
         """Any thread may call this."""
@@ -183,4 +201,5 @@ def _fault_of(painted: Mask) -> str | None:
 
 def under_label(result: BScan, label: bool | None) -> BScan:
     """An automatic result on a labelled B-scan: the reviewer's "no" overrides the model."""
-    return BScan(EMPTY if label is False else result.patch, result.record).but(label=label)
+    patch = result.patch.without(Lesion.SRF) if label is False else result.patch
+    return replace(result, patch=patch).but(label=label)

@@ -1,63 +1,56 @@
 """What the worker process runs. The window imports this too, so torch is imported in the tasks."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from napari_oct_lesion.cube import Floats, Lesion, Pixels, Spacing
-from napari_oct_lesion.imaging.frame import to_frame
+from napari_oct_lesion.analysis import Analysis
+from napari_oct_lesion.cube import Cube, Lesion, Pixels
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.export.bundle import Outcome, export_bundle
+from napari_oct_lesion.export.follow_up import Visit, by_eye, follow_up_rows
+from napari_oct_lesion.export.formats import Format
+from napari_oct_lesion.export.rows import Row
+from napari_oct_lesion.files import new_folder
 from napari_oct_lesion.imaging.heatmap import Location
-from napari_oct_lesion.imaging.retina import rpe_line
-from napari_oct_lesion.io.mesh import write_meshes
+from napari_oct_lesion.inference.description import BUNDLED
+from napari_oct_lesion.inference.predict import PixelSize, analyse_bscan, frame_for, locate_in_frame
+from napari_oct_lesion.inference.runners import runner_for
+from napari_oct_lesion.io.tables import write_table
+from napari_oct_lesion.jobs import tracked
+from napari_oct_lesion.measure.measurements import measure_cube
 from napari_oct_lesion.measure.surface import Mesh, lesion_surface
-from napari_oct_lesion.networks.names import Role
 from napari_oct_lesion.pseudolabels.level_set import refine
+from napari_oct_lesion.review.grading import Trial
 from napari_oct_lesion.review.lessons import Lesson
+from napari_oct_lesion.review.results import study_entries
 from napari_oct_lesion.review.worker import Send
-from napari_oct_lesion.study.bscan import BScan, BScanRecord, Patch
-
-if TYPE_CHECKING:
-    from napari_oct_lesion.inference.model import Model
-
-PixelSize = tuple[float, float] | None
-
-
-@lru_cache(maxsize=4)
-def _model(path: Path, role: Role) -> "Model":
-    """A study never reuses a model's file name, so the path is a safe key."""
-    from napari_oct_lesion.inference.model import load_model
-
-    return load_model(path, role)
+from napari_oct_lesion.study.bscan import BScan, BScanRecord
+from napari_oct_lesion.study.case import Case
+from napari_oct_lesion.study.patch import Patch
+from napari_oct_lesion.study.study import Study
+from napari_oct_lesion.training.settings import TrainingSettings
 
 
 def segment_bscan(path: Path, bscan: Pixels, pixel_um: PixelSize) -> BScan:
-    from napari_oct_lesion.inference.predict import frame_for, lesion_probability, outline
-
-    model = _model(path, "segmenter")
-    probability = lesion_probability(model, frame_for(model, bscan, pixel_um))
-    fluid = outline(model, probability, bscan.shape)
-    uncertainty = float(np.minimum(probability, 1 - probability)[probability > 0.02].sum())
+    model = runner_for(path, "segmenter")
+    found = analyse_bscan(model, bscan, pixel_um)
     record = BScanRecord(
-        tool="segmenter", model=model.description.name, uncertainty=uncertainty / probability.size
+        tool="segmenter",
+        model=model.description.name,
+        lesions=frozenset(model.description.lesions),
+        uncertainty=found.uncertainty,
+        unreadable=not found.readable,
     )
-    return BScan(Patch.of(fluid * np.uint8(Lesion.SRF)), record)
+    return BScan(Patch.of(found.mask), record, found.surfaces)
 
 
 def locate_bscan(path: Path, bscan: Pixels, pixel_um: PixelSize) -> Location:
-    from napari_oct_lesion.inference.predict import frame_for, locate_in_frame
-
-    model = _model(path, "locator")
+    model = runner_for(path, "locator")
     return locate_in_frame(model, frame_for(model, bscan, pixel_um))
-
-
-def rpe_rows(bscans: Pixels, pixel_um: PixelSize) -> Floats:
-    """For each B-scan, the pigment epithelium's row at evenly spaced columns."""
-    frames = [to_frame(bscan, pixel_um) for bscan in bscans]
-    scale = bscans.shape[1] / len(frames[0])
-    return np.stack([(rpe_line(frame) + 0.5) * scale - 0.5 for frame in frames])
 
 
 def lesion_surfaces(patches: Sequence[Patch]) -> dict[Lesion, Mesh]:
@@ -74,10 +67,6 @@ def lesion_surfaces(patches: Sequence[Patch]) -> dict[Lesion, Mesh]:
     return {lesion: mesh for lesion, mesh in meshes.items() if mesh is not None}
 
 
-def save_surfaces(path: Path, patches: Sequence[Patch], spacing: Spacing) -> None:
-    write_meshes(path, lesion_surfaces(patches), spacing)
-
-
 def learn_lesson(send: Send, lesson: Lesson) -> list[Path]:
     """Sends progress as (task, done, total), and the curve as `Reading`s."""
     from napari_oct_lesion.review.learning import learn
@@ -86,8 +75,71 @@ def learn_lesson(send: Send, lesson: Lesson) -> list[Path]:
     return learn(lesson, Run(progress=lambda *state: send(state), on_reading=send))
 
 
-def warm_level_set() -> None:
-    """Compile the level set, or load it from numba's cache."""
-    image = np.ones((32, 32), np.uint8)
-    image[12:20, 8:24] = 0
-    refine(image, image == 0)
+def run_trial(send: Send, trial: Trial) -> str:
+    """Writes the results, and returns their summary."""
+    from napari_oct_lesion.evaluation.judging import judge_model
+    from napari_oct_lesion.evaluation.results import write_results
+
+    def progress(*state: object) -> None:
+        send(state)
+
+    segmenter, locator = (
+        runner_for(trial.study.model_in_use(r), r) for r in ("segmenter", "locator")
+    )
+    with new_folder(trial.out) as folder:
+        if trial.folds is None:
+            return write_results(folder, judge_model(trial.cases(), segmenter, locator, progress))
+        from napari_oct_lesion.evaluation.cross_validation import cross_validate
+        from napari_oct_lesion.training.loop import Run
+
+        used, run = segmenter.description, Run(progress=progress)
+        settings = TrainingSettings().with_network(used.architecture, used.backbone, False)
+        scores = cross_validate(
+            trial.cases(), trial.folds or None, settings.but(steps=trial.steps), run
+        )
+        return write_results(folder, scores)
+
+
+def export_study(
+    send: Send,
+    study: Study,
+    only: Case | None,
+    out: Path,
+    formats: Sequence[Format],
+    anonymous: bool,
+) -> Outcome:
+    entries = study_entries(study, segment_bscan, only)
+    outcome = export_bundle(out, entries, formats, anonymous, lambda *state: send(state))
+    if anonymous:
+        key = study.folder / "anonymous-keys" / f"{datetime.now():%Y-%m-%d %H%M%S %f}.csv"
+        write_table(
+            key, [{"name": name, "source": source} for name, source in outcome.names.items()]
+        )
+    return outcome
+
+
+def draw_follow_up(send: Send, study: Study, case: Case) -> tuple[bytes, list[Row]]:
+    """The picture, as PNG, and the table for the case's eye."""
+    from napari_oct_lesion.export.report import write_follow_up
+
+    entries = tracked(study_entries(study, segment_bscan, case), "Measuring", lambda *s: send(s))
+    eyes = by_eye(Visit.of(entry.load()) for entry in entries)
+    if not eyes or eyes[0][0].day == eyes[0][-1].day:
+        raise InputError(
+            "Follow-up needs two cases with the same patient ID and eye, on different dates."
+        )
+    with TemporaryDirectory(dir=study.folder, prefix=".") as folder:
+        write_follow_up(picture := Path(folder, "follow-up.png"), eyes[0])
+        return picture.read_bytes(), follow_up_rows(eyes[0])
+
+
+def warm_tools() -> None:
+    """Compile the level set and the measurements, or load them from numba's cache."""
+    image = np.ones((2, 32, 32), np.uint8)
+    image[:, 12:20, 8:24] = 0
+    refine(image[0], image[0] == 0)
+    measure_cube(Cube(image), Analysis(1 - image))
+
+
+def warm_segmenter() -> None:
+    segment_bscan(BUNDLED["segmenter"], np.eye(32, dtype=np.uint8), None)

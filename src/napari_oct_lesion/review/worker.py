@@ -1,4 +1,4 @@
-"""A child process for all that needs torch.
+"""A child process for all that runs a network.
 
 Importing and running torch in the window's process would stall it, and on Windows torch fails to
 load after Qt. The child runs `python -m`, not multiprocessing, which would run the user's script

@@ -3,36 +3,47 @@
 Pixels and record share one file, so no crash can leave one of them newer than the other.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
 from PIL import Image, PngImagePlugin
+from pydantic import FiniteFloat, TypeAdapter
 
-from napari_oct_lesion.cube import Lesion, Mask, Pixels
+from napari_oct_lesion.cube import Floats, Lesion
 from napari_oct_lesion.errors import InputError, reading
 from napari_oct_lesion.files import replacing
 from napari_oct_lesion.records import Record, parse_record
+from napari_oct_lesion.study.patch import EMPTY, Patch
 
 Status = Literal["automatic", "corrected", "approved"]
-Tool = Literal["segmenter", "level set", "carried", "filled in", "hand"]
+Tool = Literal["segmenter", "level set", "carried", "filled in", "hand", "loaded"]
 _TEXT_KEY = "napari-oct-lesion"
+_SURFACES_KEY = "napari-oct-lesion-surfaces"
+_SURFACES = TypeAdapter(tuple[list[FiniteFloat], list[FiniteFloat]])
 
 
 class BScanRecord(Record, frozen=True):
-    """`tool` made the outline last (None: there is none yet); `model` made its automatic start."""
+    """`tool` made the outline last (None: there is none yet); `model` made its automatic start.
 
+    `label` is the yes/no for subretinal fluid, and `lesions` are the types that were looked for.
+    If `only` is set, a person's verdict covers those types, and the rest are still the model's.
+    """
+
+    format_version: int = 2
     status: Status = "automatic"
     label: bool | None = None
     tool: Tool | None = None
     model: str | None = None
     threshold: float | None = None
     iterations: int | None = None
+    lesions: frozenset[Lesion] = frozenset({Lesion.SRF})
+    only: frozenset[Lesion] | None = None
     uncertainty: float = 0.0
+    unreadable: bool = False
+    surfaces_drawn: bool = False
     reviewer: str | None = None
     changed: datetime | None = None
 
@@ -53,87 +64,43 @@ class BScanRecord(Record, frozen=True):
 
     @property
     def is_truth(self) -> bool:
-        """A person drew or approved exactly this outline."""
-        return self.status == "approved" or self.tool == "hand"
-
-
-@dataclass(frozen=True, eq=False)
-class Patch:
-    """The smallest box that holds a B-scan's lesions. It is never changed, so threads share it."""
-
-    top: int
-    left: int
-    pixels: Mask
-
-    @classmethod
-    def of(cls, mask: Pixels) -> Self:
-        rows = np.flatnonzero(mask.any(axis=1))
-        if rows.size == 0:
-            return cls(0, 0, np.zeros((0, 0), np.uint8))
-        band = mask[rows[0] : rows[-1] + 1]
-        columns = np.flatnonzero(band.any(axis=0))
-        pixels = band[:, columns[0] : columns[-1] + 1].astype(np.uint8)
-        return cls(int(rows[0]), int(columns[0]), pixels)
+        """A person drew or approved exactly this outline, here or in a mask that she loaded."""
+        return self.status == "approved" or self.tool in ("hand", "loaded")
 
     @property
-    def box(self) -> tuple[slice, slice]:
-        rows, columns = self.pixels.shape
-        return slice(self.top, self.top + rows), slice(self.left, self.left + columns)
+    def truths(self) -> frozenset[Lesion]:
+        """The types whose outlines, or absence, a person vouches for."""
+        if not self.is_truth:
+            return frozenset()
+        return self.lesions if self.only is None else self.only
 
     @property
-    def is_empty(self) -> bool:
-        return self.pixels.size == 0
+    def is_own_work(self) -> bool:
+        return self.status == "approved" or (self.tool == "hand" and self.only is None)
 
-    @cached_property
-    def areas(self) -> dict[Lesion, int]:
-        """The number of pixels of each lesion type."""
-        return {kind: int(np.count_nonzero(self.pixels == kind.value)) for kind in Lesion}
-
-    @cached_property
-    def heights(self) -> Pixels:
-        """The number of lesion pixels in each column of the box."""
-        return np.asarray(np.count_nonzero(self.pixels, axis=0))
-
-    def paste(self, mask: Mask) -> Mask:
-        """Make `mask` show this patch alone."""
-        if np.count_nonzero(mask):  # Untouched pages of a new cube then take no memory.
-            mask[:] = 0
-        mask[self.box] = self.pixels
-        return mask
-
-    def expanded(self, shape: tuple[int, ...]) -> Mask:
-        """The whole B-scan's mask."""
-        return self.paste(np.zeros(shape, np.uint8))
-
-    def matches(self, mask: Mask) -> bool:
-        same_count = np.count_nonzero(mask) == np.count_nonzero(self.pixels)
-        return bool(same_count) and np.array_equal(mask[self.box], self.pixels)
-
-
-EMPTY = Patch(0, 0, np.zeros((0, 0), np.uint8))
+    @property
+    def is_flagged(self) -> bool:
+        """The model could not read it, and nobody has approved it since."""
+        return self.unreadable and self.status != "approved"
 
 
 @dataclass(frozen=True, eq=False)
 class BScan:
     patch: Patch = EMPTY
     record: BScanRecord = BScanRecord()  # noqa: RUF009 (frozen)
+    surfaces: Floats | None = None
 
     def but(self, **changes: object) -> Self:
         """The same outline with a changed record."""
         return replace(self, record=self.record.model_copy(update=changes))
 
 
-def stacked(bscans: Sequence[BScan], shape: tuple[int, ...]) -> Mask:
-    """The whole cube's mask."""
-    mask = np.zeros(shape, np.uint8)
-    for bscan, pixels in zip(bscans, mask, strict=True):
-        bscan.patch.paste(pixels)
-    return mask
-
-
 def write_bscan(path: Path, bscan: BScan, shape: tuple[int, ...]) -> None:
     text = PngImagePlugin.PngInfo()
     text.add_itxt(_TEXT_KEY, bscan.record.model_dump_json())
+    if bscan.surfaces is not None:
+        ilm, bruch = bscan.surfaces.astype(float).round(2).tolist()
+        text.add_itxt(_SURFACES_KEY, _SURFACES.dump_json((ilm, bruch)), zip=True)
     image = Image.fromarray(bscan.patch.expanded(shape))
     with replacing(path) as temporary:
         image.save(temporary, "PNG", pnginfo=text, compress_level=1)
@@ -146,4 +113,8 @@ def read_bscan(path: Path, shape: tuple[int, ...]) -> BScan:
         patch = Patch.of(np.asarray(image))
         if patch.pixels.max(initial=0) > max(Lesion):
             raise InputError(f"{path} holds values that are no lesion type.")
-        return BScan(patch, parse_record(BScanRecord, image.info[_TEXT_KEY], path))
+        surfaces = None
+        if _SURFACES_KEY in image.info:
+            lines = _SURFACES.validate_json(image.info[_SURFACES_KEY])
+            surfaces = np.array(lines, np.float32).reshape(2, shape[1])
+        return BScan(patch, parse_record(BScanRecord, image.info[_TEXT_KEY], path), surfaces)

@@ -2,16 +2,18 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Literal
 
 from filelock import BaseFileLock, FileLock, Timeout
-from pydantic import field_validator
+from pydantic import FiniteFloat, field_validator
 
-from napari_oct_lesion.cube import Cube, Eye, Spacing
+from napari_oct_lesion.cube import Cube, Eye, Side, Spacing
 from napari_oct_lesion.errors import InputError, cause_of
+from napari_oct_lesion.files import set_aside
+from napari_oct_lesion.io.paths import exists
 from napari_oct_lesion.io.read import read_cube
 from napari_oct_lesion.jobs import Progress, no_progress
 from napari_oct_lesion.records import Record, read_record, write_record
@@ -25,8 +27,9 @@ class SourceError(InputError):
 
 
 class CaseRecord(Record, frozen=True):
-    """`spacing` and `eye` are what the user entered. The counts only summarise the B-scans."""
+    """`spacing` to `fovea` are what the user entered. The counts only summarise the B-scans."""
 
+    format_version: int = 2
     name: str
     source: str
     source_from_study: str | None = None
@@ -36,6 +39,8 @@ class CaseRecord(Record, frozen=True):
     visit: date | None = None
     spacing: Spacing | None = None
     eye: Eye | None = None
+    first_bscan: Side | None = None
+    fovea: tuple[FiniteFloat, FiniteFloat] | None = None
     eye_in_source: Eye | None = None
     position: int | None = None
     corrected: int = 0
@@ -47,6 +52,11 @@ class CaseRecord(Record, frozen=True):
         if spacing is not None and not spacing.is_plausible():
             raise ValueError("not three distances in µm")
         return spacing
+
+    def given_to(self, cube: Cube) -> Cube:
+        """The scan with all that the user has entered."""
+        cube = replace(cube, patient=self.patient, visit=self.visit)
+        return cube.with_entered(self.spacing, self.eye, self.first_bscan)
 
     @property
     def progress(self) -> str:
@@ -76,6 +86,10 @@ class Case:
 
     def lock(self) -> BaseFileLock:
         """Take the lock. The system releases it if the process dies."""
+        study = self.folder.parents[1]
+        inside = (self.folder.parent, self.folder, *self.folder.glob("*"), *study.glob("*"))
+        if link := next(filter(Path.is_symlink, inside), None):
+            raise InputError(f"{link} is a link, so saving could write outside the study.")
         lock = FileLock(self.folder / "lock", thread_local=False)
         try:
             lock.acquire(timeout=0)
@@ -102,7 +116,7 @@ class Case:
         if record.source_from_study:
             places.append(self.folder.parents[1] / record.source_from_study)
         problem = f"is no longer at {record.source}"
-        for place in dict.fromkeys(place.resolve() for place in places if place.exists()):
+        for place in dict.fromkeys(place.resolve() for place in places if exists(place)):
             cube = read_cube(place, progress)
             if cube.checksum == record.checksum:
                 return cube
@@ -111,6 +125,9 @@ class Case:
             f"The scan of {record.name} {problem}; its corrections are kept, and return when you "
             "open the original scan."
         )
+
+    def read_cube(self, record: CaseRecord) -> Cube:
+        return record.given_to(self.read_source(record))
 
     def saved(self, kind: Kind) -> set[int]:
         """The B-scans that have a file of this kind."""
@@ -124,6 +141,17 @@ class Case:
             if kind == "current":
                 raise
             return BScan()
+
+    def set_aside_damaged(self, shape: tuple[int, ...]) -> list[int]:
+        """Move unreadable corrections out of the way, so that the rest opens. Needs the lock."""
+        damaged = []
+        for index in sorted(self.saved("current")):
+            try:
+                self.read_bscan("current", index, shape)
+            except InputError as error:
+                set_aside(self._path("current", index), self.folder, error)
+                damaged.append(index)
+        return damaged
 
     def read_bscans(self, shape: tuple[int, ...]) -> list[BScan]:
         """The present state: what the reviewer left, or else the automatic result."""

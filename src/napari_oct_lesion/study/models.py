@@ -7,16 +7,21 @@ from pathlib import Path
 
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.files import replacing
-from napari_oct_lesion.inference.description import BUNDLED, Description, read_description
+from napari_oct_lesion.inference.description import (
+    BUNDLED,
+    BUNDLED_MPB_CNN,
+    Description,
+    read_description,
+)
 from napari_oct_lesion.networks.names import Role
 from napari_oct_lesion.study.study import Study
 
 
 def list_models(study: Study, role: Role) -> dict[Path, Description]:
-    """The bundled model, then the study's own from old to new."""
+    """The bundled models, then the study's own from old to new."""
     own = sorted(study.models_folder.glob("*.safetensors"), key=lambda path: path.stat().st_mtime)
     models = {}
-    for path in (BUNDLED[role], *own):
+    for path in (BUNDLED[role], BUNDLED_MPB_CNN, *own):
         with suppress(InputError):  # The other role's, or damaged: using it names the cause.
             models[path] = read_description(path, role)
     return models

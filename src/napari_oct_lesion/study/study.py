@@ -10,7 +10,8 @@ from natsort import natsorted
 
 from napari_oct_lesion.cube import Cube
 from napari_oct_lesion.errors import InputError, reading
-from napari_oct_lesion.inference.description import BUNDLED
+from napari_oct_lesion.files import set_aside
+from napari_oct_lesion.inference.description import BUNDLED, BUNDLED_MPB_CNN
 from napari_oct_lesion.networks.names import Role
 from napari_oct_lesion.records import Record, read_record, write_record
 from napari_oct_lesion.study.case import Case, CaseRecord
@@ -53,7 +54,11 @@ class Study:
             if used:
                 raise InputError(f"{folder} is not a study; a new study needs an empty folder.")
             write_record(StudyRecord(), folder / _RECORD_NAME)
-        study.read_record()
+        try:
+            study.read_record()
+        except InputError as error:  # It holds only the last case and the choice of models.
+            set_aside(folder / _RECORD_NAME, folder, error)
+            write_record(StudyRecord(), folder / _RECORD_NAME)
         return study
 
     @classmethod
@@ -66,9 +71,6 @@ class Study:
     def update(self, **changes: str | None) -> None:
         write_record(self.read_record().model_copy(update=changes), self.folder / _RECORD_NAME)
 
-    def case(self, case_id: str) -> Case:
-        return Case(self.folder / "cases" / Path(case_id).name)
-
     def cases(self) -> dict[Case, CaseRecord | InputError]:
         """Every case in worklist order. A damaged one does not hide the others."""
         records: dict[Case, CaseRecord | InputError] = {}
@@ -80,8 +82,17 @@ class Study:
         order = natsorted(records, key=lambda case: (getattr(records[case], "name", ""), str(case)))
         return {case: records[case] for case in order}
 
+    def records(self) -> dict[Case, CaseRecord]:
+        """For work that must not quietly leave out a damaged case."""
+        records = {}
+        for case, record in self.cases().items():
+            if isinstance(record, InputError):
+                raise record
+            records[case] = record
+        return records
+
     def case_of(self, cube: Cube) -> Case:
-        return self.case(cube.checksum[:16])
+        return Case(self.folder / "cases" / cube.checksum[:16])
 
     def add(self, cube: Cube) -> Case:
         """The case of this scan. One that is known by its pixels is found again, not doubled."""
@@ -97,7 +108,8 @@ class Study:
                 return case
             raise
         try:
-            new = {"checksum": cube.checksum, "shape": cube.data.shape}
+            new: dict[str, object] = {"checksum": cube.checksum, "shape": cube.data.shape}
+            new |= {"patient": cube.patient, "visit": cube.visit}
             known = case.read_record().model_dump() if case.exists() else new
             case.write_record(CaseRecord.model_validate(known | fields))
         finally:
@@ -115,4 +127,6 @@ class Study:
 
     def model_in_use(self, role: Role) -> Path:
         name = getattr(self.read_record(), role)
+        if name == BUNDLED_MPB_CNN.name:
+            return BUNDLED_MPB_CNN
         return self.models_folder / Path(name).name if name else BUNDLED[role]

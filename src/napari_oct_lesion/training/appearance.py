@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
-from napari_oct_lesion.cube import Floats
+from napari_oct_lesion.cube import Floats, Mask
 from napari_oct_lesion.imaging.filters import gaussian
 from napari_oct_lesion.imaging.frame import VALUE_RANGE
+from napari_oct_lesion.training.labels import CHOROID, VITREOUS
 from napari_oct_lesion.training.noise import noise
 
 _GRAINS = ((0.3, 0.3), (0.5, 0.3), (0.5, 0.5), (0.8, 0.6))
@@ -14,8 +15,8 @@ _GRAINS = ((0.3, 0.3), (0.5, 0.3), (0.5, 0.5), (0.8, 0.6))
 def vary_appearance(frame: Floats, random: Generator) -> Floats:
     """Vary shadows, contrast, sharpness and speckle."""
     frame = frame * _illumination(frame.shape, random)
-    if random.random() < 0.15:  # Under a swollen retina the deep layers are the dimmest.
-        light = np.exp(-np.cumsum(np.maximum(frame, 0), axis=0) / random.uniform(25, 70))
+    if random.random() < 0.2:  # Under a swollen retina the deep layers are the dimmest.
+        light = np.exp(-np.cumsum(np.maximum(frame, 0), axis=0) / random.uniform(15, 70))
         frame = np.where(frame > 0, random.uniform(1.1, 1.5) * light * frame, frame)
     if random.random() < 0.25:
         frame = gaussian(frame, random.uniform(0.3, 1.1), random.uniform(0.3, 1.1))
@@ -49,9 +50,20 @@ def _add_speckle(frame: Floats, random: Generator) -> Floats:
     return np.asarray(frame + strength * grain, np.float32)
 
 
-def add_border(frame: Floats, random: Generator) -> Floats:
-    """The black or white wedge that registration leaves at the top or bottom."""
+def add_floaters(frame: Floats, labels: Mask, random: Generator) -> Floats:
+    """Blood, asteroid bodies and mirror artefacts: a texture in the vitreous that is not tissue."""
+    clouds = noise(frame.shape, (40, 5) if random.random() < 0.5 else (9, 3), random)
+    clouds = np.clip(clouds - random.uniform(-0.5, 1.5), 0, 1.5)
+    specks = 1 + random.uniform(0.2, 0.8) * noise(frame.shape, (1.5, 1.5), random)
+    fading = np.clip(1 - np.arange(len(frame))[:, None] / random.uniform(50, 400), 0, 1)
+    glow = random.uniform(0.1, 0.45) * clouds * specks * fading * (labels == VITREOUS)
+    return np.asarray(frame + np.maximum(glow, 0), np.float32)
+
+
+def add_border(frame: Floats, labels: Mask, random: Generator) -> Floats:
+    """The black or white wedge that registration leaves above or below the retina."""
     rows, columns = frame.shape
-    edge = random.uniform(0, 12) + random.uniform(-0.12, 0.12) * (np.arange(columns) - columns / 2)
-    wedge = np.arange(rows)[:: random.choice([-1, 1]), None] < edge
-    return np.where(wedge, np.float32(random.choice(VALUE_RANGE)), frame)
+    edge = random.uniform(0, 40) + random.uniform(-0.3, 0.3) * (np.arange(columns) - columns / 2)
+    step, beside = ((1, VITREOUS), (-1, CHOROID))[random.integers(2)]
+    wedge = (np.arange(rows)[::step, None] < edge) & (labels & beside > 0)
+    return np.where(wedge, np.float32(random.choice([*VALUE_RANGE, 1.0])), frame)

@@ -23,22 +23,23 @@ def fingerprint(examples: Sequence[Example], settings: TrainingSettings, network
     digest = hashlib.sha256(settings.model_dump_json().encode())
     for example in examples:
         digest.update(f"{example.patient} {example.has_lesion} {example.weight}".encode())
-        for array in (example.packed, example.outline, example.doubtful):
+        for array in (example.packed, example.outline):
             digest.update(b"" if array is None else array.tobytes())
     digest.update(next(network.parameters()).detach().cpu().numpy().tobytes())
     return digest.hexdigest()
 
 
 def save_checkpoint(
-    path: Path, run: str, step: int, network: nn.Module, optimiser: Optimizer
+    path: Path, run: str, step: int, network: nn.Module, optimisers: Sequence[Optimizer]
 ) -> None:
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
-    for index, state in optimiser.state_dict()["state"].items():
-        tensors |= {f"{index}/{name}": value for name, value in state.items()}
+    for number, optimiser in enumerate(optimisers):
+        for index, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"{number}.{index}/{name}": value for name, value in state.items()}
     save_tensors(path, tensors | {"run/step": torch.tensor(step)}, run)
 
 
-def resume(path: Path, run: str, network: nn.Module, optimiser: Optimizer) -> int:
+def resume(path: Path, run: str, network: nn.Module, optimisers: Sequence[Optimizer]) -> int:
     """Restore the state and return the steps done; 0 unless the checkpoint is this run's."""
     if not path.exists():
         return 0
@@ -52,13 +53,14 @@ def resume(path: Path, run: str, network: nn.Module, optimiser: Optimizer) -> in
             groups[group][name] = value.clone()  # Lets go of the file, which will be replaced.
         step = int(groups.pop("run")["step"])
         network.load_state_dict(groups.pop("network"))
-        # The fused optimiser silently assumes that its state has the weights' memory layout.
-        state = {
-            index: {
-                name: value if name == "step" else torch.empty_like(weights).copy_(value)
-                for name, value in groups[str(index)].items()
+        for number, optimiser in enumerate(optimisers):
+            # The fused optimiser silently assumes that its state has the weights' memory layout.
+            state = {
+                index: {
+                    name: value if name == "step" else torch.empty_like(weights).copy_(value)
+                    for name, value in groups[f"{number}.{index}"].items()
+                }
+                for index, weights in enumerate(optimiser.param_groups[0]["params"])
             }
-            for index, weights in enumerate(network.parameters())
-        }
-        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
     return step

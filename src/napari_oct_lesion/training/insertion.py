@@ -5,22 +5,29 @@ subretinal fluid are put in the same way, so that "has been edited" does not mea
 All lengths are in frame pixels.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
-from napari_oct_lesion.cube import Floats, Pixels
+from napari_oct_lesion.cube import Floats, Mask, Pixels
 from napari_oct_lesion.imaging.filters import gaussian
 from napari_oct_lesion.imaging.frame import FRAME_PIXEL_UM
 from napari_oct_lesion.imaging.retina import retina_bounds
+from napari_oct_lesion.training.labels import CHOROID, CNV, IRF, OUTER, PED, RETINA, SRF
 from napari_oct_lesion.training.noise import noise
-from napari_oct_lesion.training.warp import sample
+from napari_oct_lesion.training.warp import sample, sample_labels
 
 
-def insert_lesions(
-    frame: Floats, rpe: Floats, random: Generator, with_fluid: bool
-) -> tuple[Floats, Floats]:
-    """The edited frame, and each pixel's share of subretinal fluid."""
+class Scene(NamedTuple):
+    frame: Floats
+    labels: Mask
+
+
+def insert_lesions(scene: Scene, rpe: Floats, random: Generator, with_fluid: bool) -> Scene:
+    """Subretinal fluid if asked for, and by chance any of the other lesion types."""
+    frame = scene.frame
     columns = frame.shape[1]
     room = max(float(rpe.min()) - 45, 8)
     centre = random.uniform(0.05, 0.95) * columns
@@ -33,7 +40,11 @@ def insert_lesions(
             height = min(width * _log_uniform(random, 0.15, 2.4), 0.7 * room)
             place = centre + random.normal(0, 35)
             bump = np.maximum(bump, height * _dome(columns, place, width, random, 0.5))
-        frame = _detach_rpe(frame, rpe + 3, bump, grain, random)
+        if random.random() < 0.25:
+            bump = np.minimum(bump, 35)
+            scene = _open_gap(scene, rpe - 3, bump, _bright_material(grain, random), CNV)
+        else:
+            scene = _detach_rpe(scene, rpe + 3, bump, grain, random)
     rpe_top = rpe - bump - random.uniform(2.2, 4)
 
     width = _log_uniform(random, 9, 220)
@@ -44,18 +55,16 @@ def insert_lesions(
     wedges_only = bump.max() > 14 and random.random() < 0.5
     gap = np.maximum(np.maximum(0 if wedges_only else dome, tent) - bump - 0.5, 0)
 
-    fluid = np.zeros_like(frame)
     if with_fluid:
-        frame, fluid = _fill_with_fluid(frame, rpe_top, gap, grain, random)
+        scene = _fill_with_fluid(scene, rpe_top, gap, grain, random)
     elif random.random() < 0.4:
-        material = random.uniform(0.45, 0.85) + 1.5 * grain + 0.1 * _blotches(frame.shape, random)
-        frame = _open_gap(frame, rpe_top, np.minimum(gap, 30), material)[0]
         gap = np.minimum(gap, 30)
+        scene = _open_gap(scene, rpe_top, gap, _bright_material(grain, random), CNV)
     else:
         gap = np.zeros(columns)
-    if random.random() < 0.25:
-        frame = _add_cysts(frame, rpe_top - gap, centre, grain, random)
-    return frame.astype(np.float32), fluid.astype(np.float32)
+    if random.random() < (0.25 if with_fluid else 0.5):
+        scene = _add_cysts(scene, rpe_top - gap, centre, grain, random)
+    return scene
 
 
 def insert_membrane(frame: Floats, random: Generator) -> Floats:
@@ -84,6 +93,12 @@ def _blotches(shape: tuple[int, ...], random: Generator) -> Floats:
     return noise(shape, (1.5, 1.5), random)
 
 
+def _bright_material(grain: Floats, random: Generator) -> Floats:
+    return np.asarray(
+        random.uniform(0.45, 0.85) + 1.5 * grain + 0.1 * _blotches(grain.shape, random)
+    )
+
+
 def _dome(
     columns: int, centre: float, half_width: float, random: Generator, steepest: float
 ) -> Pixels:
@@ -108,15 +123,20 @@ def _between(rows: int, top: Pixels, bottom: Pixels) -> Floats:
     return np.asarray(np.clip(np.minimum(row + 0.5, bottom) - np.maximum(row - 0.5, top), 0, 1))
 
 
-def _open_gap(frame: Floats, line: Pixels, gap: Pixels, filling: Pixels) -> tuple[Floats, Floats]:
-    """Lift all that lies above `line` by `gap`. Returns the frame and the gap's pixels."""
+def _open_gap(scene: Scene, line: Pixels, gap: Pixels, filling: Pixels, label: np.uint8) -> Scene:
+    """Lift all that lies above `line` by `gap`, and fill the gap."""
+    frame = scene.frame
     row = np.arange(len(frame), dtype=np.float32)[:, None]
     line, gap = line.astype(np.float32), gap.astype(np.float32)
     # Whole pixels only: interpolation would blur the lifted part and give it away.
     source = np.minimum(row + np.rint(gap), np.maximum(np.rint(line), row))
-    lifted = sample(frame, source, np.arange(frame.shape[1], dtype=np.float32))
+    across = np.arange(frame.shape[1], dtype=np.float32)
+    lifted = sample(frame, source, across)
+    labels = sample_labels(scene.labels, source, across, int(OUTER))
+    labels[(labels & CHOROID > 0) & (row <= line) & (gap > 0.5)] = RETINA
     inside = _between(len(frame), line - gap, line)
-    return _blend(lifted, filling, gaussian(inside, 0.7, 0.6)), inside
+    labels[(inside > 0.5) & (gap > 1)] = label
+    return Scene(_blend(lifted, filling, gaussian(inside, 0.7, 0.6)), labels)
 
 
 def _blend(frame: Floats, other: Pixels, share: Floats) -> Floats:
@@ -124,23 +144,25 @@ def _blend(frame: Floats, other: Pixels, share: Floats) -> Floats:
 
 
 def _detach_rpe(
-    frame: Floats, bruch: Pixels, bump: Pixels, grain: Floats, random: Generator
-) -> Floats:
+    scene: Scene, bruch: Pixels, bump: Pixels, grain: Floats, random: Generator
+) -> Scene:
     """A pigment epithelial detachment: clear, or fibrous and fading with depth."""
-    depth = np.maximum(np.arange(len(frame), dtype="f4")[:, None] - (bruch - bump).astype("f4"), 0)
+    rows = len(scene.frame)
+    depth = np.maximum(np.arange(rows, dtype="f4")[:, None] - (bruch - bump).astype("f4"), 0)
     level = random.uniform(0, 0.12) if random.random() < 0.5 else random.uniform(0.2, 0.65)
     filling = level * np.exp(-depth / random.uniform(15, 150)) + grain * (1 + 2 * level)
-    frame = _open_gap(frame, bruch, bump, filling)[0]
+    # Graders call a bright one either.
+    frame, labels = _open_gap(scene, bruch, bump, filling, PED if level < 0.45 else PED | CNV)
     shade = np.clip(bump / 25, 0, 1).astype(np.float32) * random.uniform(0, 0.8)
-    return _blend(frame, grain, shade * _between(len(frame), bruch, bruch + len(frame)))
+    return Scene(_blend(frame, grain, shade * _between(rows, bruch, bruch + rows)), labels)
 
 
 def _fill_with_fluid(
-    frame: Floats, rpe_top: Pixels, gap: Pixels, grain: Floats, random: Generator
-) -> tuple[Floats, Floats]:
-    rows, columns = frame.shape
+    scene: Scene, rpe_top: Pixels, gap: Pixels, grain: Floats, random: Generator
+) -> Scene:
+    rows, columns = scene.frame.shape
     level = random.uniform(0, 0.1) if random.random() < 0.7 else random.uniform(0.1, 0.24)
-    frame, _ = _open_gap(frame, rpe_top, gap, level + grain * (1 + 2 * level))
+    frame, labels = _open_gap(scene, rpe_top, gap, level + grain * (1 + 2 * level), RETINA)
 
     # Detached photoreceptors lose their sharp bands, lengthen, and turn shaggy.
     roof = rpe_top - gap
@@ -159,17 +181,24 @@ def _fill_with_fluid(
     if random.random() < 0.25:
         debris = np.clip(_blotches(frame.shape, random) - random.uniform(1.6, 2.4), 0, 1)
         frame = _blend(frame, speckled + 0.2, debris * fluid)
-    return frame, fluid
+    return Scene(frame, np.where(fluid > 0.5, SRF, labels))
 
 
 def _add_cysts(
-    frame: Floats, outer_retina: Pixels, centre: float, grain: Floats, random: Generator
-) -> Floats:
+    scene: Scene, outer_retina: Pixels, centre: float, grain: Floats, random: Generator
+) -> Scene:
     """Intraretinal fluid: as dark as the lesion, but above the photoreceptors."""
-    columns = frame.shape[1]
-    swelling = random.uniform(8, 40) * _dome(columns, centre, random.uniform(25, 110), random, 1)
-    line = outer_retina - random.uniform(11, 20)
-    frame, inside = _open_gap(frame, line, swelling, random.uniform(0.18, 0.35) + 1.4 * grain)
-    cysts = (noise(frame.shape, (9, 3), random) > random.uniform(-0.9, 0.2)) * inside
-    cysts = np.clip(4 * gaussian(cysts.astype(np.float32), 2, 1.2) - 2, 0, 1)
-    return _blend(frame, random.uniform(0, 0.12) + grain, cysts)
+    rows, columns = scene.frame.shape
+    height = min(_log_uniform(random, 8, 170), max(float(outer_retina.min()) - 50, 8))
+    swelling = height * _dome(columns, centre, random.uniform(25, 110), random, 1)
+    line = outer_retina - random.uniform(8, 22) - random.choice([0, 0, random.uniform(0, 18)])
+    swollen = random.uniform(0.18, 0.35) + 1.4 * grain
+    frame, labels = _open_gap(scene, line, swelling, swollen, RETINA)
+    inside = _between(rows, line - swelling, line)
+    size, fewest = ((9, 3), -0.9) if height < 40 else ((40, 5), -1.7)
+    cysts = (noise(frame.shape, size, random) > random.uniform(fewest, fewest + 1.1)) * inside
+    cysts = np.clip(4 * gaussian(cysts.astype(np.float32), 2, 1.2) - 2, 0, 1) * (
+        labels & OUTER == 0
+    )
+    frame = _blend(frame, random.uniform(0, 0.12) + grain, cysts)
+    return Scene(frame, np.where(cysts > 0.3, IRF, labels))

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
+from torch import nn
 
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.inference.description import Description
@@ -18,7 +17,8 @@ from napari_oct_lesion.networks.build import build_network, choose_device
 from napari_oct_lesion.training.batches import Batch, Batches
 from napari_oct_lesion.training.checkpoint import fingerprint, resume, save_checkpoint
 from napari_oct_lesion.training.examples import Example, Split
-from napari_oct_lesion.training.losses import LOSSES
+from napari_oct_lesion.training.objective import objective
+from napari_oct_lesion.training.optimiser import make_optimisers
 from napari_oct_lesion.training.settings import TrainingSettings
 from napari_oct_lesion.training.validation import validate
 
@@ -51,16 +51,19 @@ def train(
     run = run or Run()
     device = choose_device(run.device)
     torch.manual_seed(settings.seed)
-    network = (
-        copy.deepcopy(start_from.network)
-        if start_from
-        else build_network(settings.architecture, settings.backbone, 1, settings.pretrained)
-    )
     training, held_out = split
-    model = Model(on_device(network, device), _describe(name, settings, training, held_out))
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02, fused=True)
+    description = _describe(name, settings, training, held_out)
+    if start_from:
+        network = copy.deepcopy(start_from.network)
+        description = description.model_copy(update={"classes": start_from.description.classes})
+    else:
+        network = build_network(
+            settings.architecture, settings.backbone, len(settings.classes), settings.pretrained
+        )
+    model = Model(on_device(network, device), description)
+    optimisers = make_optimisers(network, muon=settings.optimiser == "muon")
     identity = fingerprint(training, settings, network)
-    done = resume(checkpoint, identity, network, optimiser) if checkpoint else 0
+    done = resume(checkpoint, identity, network, optimisers) if checkpoint else 0
     batches = Batches(training, settings)
 
     def report(*_: object) -> None:
@@ -68,15 +71,14 @@ def train(
 
     def keep() -> None:
         if checkpoint:
-            save_checkpoint(checkpoint, identity, done, network, optimiser)
+            save_checkpoint(checkpoint, identity, done, network, optimisers)
 
     figures: dict[str, float] | None = None
     try:
         while done < settings.steps:
             report()
-            # A few corrected scans must not replace the statistics learned from many.
-            network.train(start_from is None)
-            loss = _learn(network, optimiser, batches.at(done, device), settings, done)
+            network.train(not settings.keep_statistics)
+            loss = _learn(model, optimisers, batches.at(done, device), settings, done)
             done += 1
             score = None
             if done % math.ceil(settings.steps / VALIDATIONS) == 0 or done == settings.steps:
@@ -98,8 +100,8 @@ def train(
 
 
 def _learn(
-    network: nn.Module,
-    optimiser: torch.optim.Optimizer,
+    model: Model,
+    optimisers: list[torch.optim.Optimizer],
     batch: Batch,
     settings: TrainingSettings,
     step: int,
@@ -107,48 +109,27 @@ def _learn(
     """One step of the optimiser, at a rate that warms up and then falls along a cosine."""
     elapsed = (step + 1) / (settings.steps + 1)
     rate = settings.learning_rate * min(elapsed / 0.03, (1 + math.cos(math.pi * elapsed)) / 2)
-    optimiser.param_groups[0]["lr"] = rate
     torch.manual_seed(settings.seed * 1_000_003 + step)  # Dropout repeats after a resume.
-    loss = _loss(network, batch, settings)
+    loss = objective(model.network, model.description.classes, batch, settings)
     if not loss.isfinite():
         raise InputError(f"Training became unstable at step {step + 1}; try a lower learning rate.")
-    optimiser.zero_grad()
+    model.network.zero_grad()
     loss.backward()  # type: ignore[no-untyped-call]
-    nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-    optimiser.step()
+    nn.utils.clip_grad_norm_(model.network.parameters(), 2.0)
+    for optimiser in optimisers:
+        optimiser.param_groups[0]["lr"] = rate
+        optimiser.step()
     return loss.item()
-
-
-def _loss(network: nn.Module, batch: Batch, settings: TrainingSettings) -> Tensor:
-    device = batch.frames.device
-    with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
-        output = network(batch.frames)
-    pixel_loss = LOSSES[settings.loss]
-    if settings.role == "segmenter":
-        return pixel_loss(output.float(), batch.fluid, batch.trust)
-    logit, activation = output
-    loss = F.binary_cross_entropy_with_logits(logit, batch.has_lesion[:, 0])
-    if not settings.guide_heatmap:
-        return loss
-    activation = F.interpolate(activation, batch.fluid.shape[2:], mode="bilinear")
-    return 0.5 * loss + pixel_loss(activation, batch.fluid, batch.trust)
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Where it is in hardware it halves the time of a step; emulated, it is far slower."""
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _describe(
     name: str, settings: TrainingSettings, training: list[Example], held_out: list[Example]
 ) -> Description:
     def count(examples: list[Example]) -> str:
-        wet = sum(example.has_lesion for example in examples)
+        wet = sum(bool(example.lesions) for example in examples)
         patients = len({example.patient for example in examples})
         return (
-            f"{len(examples)} B-scans ({wet} with fluid) of {patients} patients"
+            f"{len(examples)} B-scans ({wet} with a lesion) of {patients} patients"
             if examples
             else "none"
         )
@@ -157,6 +138,7 @@ def _describe(
         name=name,
         architecture=settings.architecture,
         backbone=settings.backbone,
+        classes=settings.classes,
         data=f"Trained on {count(training)}; validated on {count(held_out)}.",
-        training=settings.model_dump(),
+        training=settings.model_dump(mode="json"),
     )

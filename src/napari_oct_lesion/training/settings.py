@@ -4,10 +4,21 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from napari_oct_lesion.networks.names import ROLES, Architecture, Backbone, Role, check_pairing
+from napari_oct_lesion.networks.classes import REGIONS, ClassName, LesionName
+from napari_oct_lesion.networks.names import (
+    BACKBONES,
+    MULTI_BRANCH,
+    RESNETS,
+    ROLES,
+    Architecture,
+    Backbone,
+    LossName,
+    Role,
+    check_pairing,
+)
 
-LossName = Literal["dice+bce", "active-contour", "mse", "bce", "dice"]
 _RESNET_RATE = 1e-4
+_PLAIN_RATE = 3e-3  # Without batch normalisation, a higher one is unstable.
 
 
 class TrainingSettings(BaseModel, frozen=True):
@@ -15,17 +26,26 @@ class TrainingSettings(BaseModel, frozen=True):
 
     With `guide_heatmap`, a locator's map is also trained wherever the outline is known: on dry
     scans, inserted pockets and outlined scans. `loss` is the loss on pixels. For `suppress_noise`
-    see `pseudo_labelling`.
+    see `pseudo_labelling`. A segmenter learns the `lesions` and the retina's surfaces, and from a
+    `foreign_share` of spoiled scans, what it cannot read.
     """
 
     architecture: Architecture = "compact"
     backbone: Backbone = "compact"
     pretrained: bool = False
+    lesions: tuple[LesionName, ...] = Field(default=("SRF",), min_length=1)
     loss: LossName = "dice+bce"
-    steps: int = Field(default=4000, ge=1)
+    branch_supervision: bool = True
+    gradient_term: bool = False
+    optimiser: Literal["muon", "adamw"] = "muon"
+    steps: int = Field(default=3000, ge=1)
     batch_size: int = Field(default=8, ge=2)
-    learning_rate: float = Field(default=2e-3, gt=0)
+    learning_rate: float = Field(default=8e-3, gt=0)
     inserted_share: float = Field(default=0.3, ge=0, le=0.5)
+    foreign_share: float = Field(default=0.06, ge=0, le=0.2)
+    keep_statistics: bool = False
+    """For fine-tuning: a few scans must not replace the batch statistics learned from many."""
+
     guide_heatmap: bool = True
     suppress_noise: bool = True
     validation_share: float = Field(default=0.15, ge=0, lt=1)
@@ -34,6 +54,13 @@ class TrainingSettings(BaseModel, frozen=True):
     @property
     def role(self) -> Role:
         return ROLES[self.architecture]
+
+    @property
+    def classes(self) -> tuple[ClassName, ...]:
+        if self.role == "locator":
+            return ("SRF",)
+        named: tuple[ClassName, ...] = (*dict.fromkeys(self.lesions), *REGIONS)
+        return (*named, "foreign") if self.foreign_share else named
 
     @classmethod
     def default(cls, role: Role, published: bool = False) -> Self:
@@ -45,7 +72,9 @@ class TrainingSettings(BaseModel, frozen=True):
             backbone="resnet101",
             loss="active-contour",
             learning_rate=_RESNET_RATE,
+            optimiser="adamw",
             inserted_share=0,
+            foreign_share=0,
             guide_heatmap=False,
             suppress_noise=False,
         )
@@ -53,17 +82,21 @@ class TrainingSettings(BaseModel, frozen=True):
     def with_network(
         self, architecture: Architecture | None, backbone: Backbone | None, pretrained: bool
     ) -> Self:
-        """Another network. A segmenter's name and its backbone each imply the other."""
+        """Another network, with the loss and rate that suit it. Either name implies the other."""
         if self.role == "segmenter" and backbone and not architecture:
-            architecture = "compact" if backbone == "compact" else "deeplabv3"
+            segmenters = (name for name in BACKBONES if ROLES[name] == "segmenter")
+            architecture = next(name for name in segmenters if backbone in BACKBONES[name])
         if self.role == "segmenter" and architecture and not backbone:
-            backbone = "compact" if architecture == "compact" else "resnet101"
+            backbone = BACKBONES[architecture][0]
         chosen = self.but(architecture=architecture, backbone=backbone)
         check_pairing(chosen.architecture, chosen.backbone)
-        if chosen.backbone == "compact":
-            return chosen
-        # The compact networks' rate would wreck a ResNet.
-        return chosen.but(pretrained=pretrained, learning_rate=_RESNET_RATE)
+        if chosen.backbone in RESNETS:  # The compact networks' rate would wreck it.
+            return chosen.but(pretrained=pretrained, learning_rate=_RESNET_RATE, optimiser="adamw")
+        if chosen.architecture in MULTI_BRANCH:
+            return chosen.but(
+                loss="cross-entropy", gradient_term=True, foreign_share=0, learning_rate=_PLAIN_RATE
+            )
+        return chosen
 
     def but(self, **changes: object) -> Self:
         """A validated copy with the changes that are not None."""

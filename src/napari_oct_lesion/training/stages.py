@@ -1,11 +1,16 @@
 """The paper's two stages: yes/no labels train a locator, whose pseudo-labels train a segmenter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.inference.model import Model
+from napari_oct_lesion.inference.runners import Runner
+from napari_oct_lesion.io.case_table import plain
+from napari_oct_lesion.io.graded import Graded
 from napari_oct_lesion.io.label_table import Label, bscan_index
 from napari_oct_lesion.io.read import read_cube
 from napari_oct_lesion.jobs import Progress, no_progress, tracked
@@ -29,9 +34,34 @@ def labelled_examples(labels: Sequence[Label], progress: Progress = no_progress)
     return examples
 
 
+def graded_examples(case: Graded) -> list[Example]:
+    """From the first grader. A case without a patient ID stands for a patient of its own."""
+    cube, truth, examples = case.cube, case.graders[0], []
+    for index, graded in case.known.items():
+        known = list(set(truth.lesions).intersection(graded))
+        mask = truth.mask[index] * np.isin(truth.mask[index], known)
+        surfaces = None if truth.surfaces is None else truth.surfaces[index]
+        example = Example.of(
+            cube.data[index], plain(cube.patient or cube.name), False, cube.pixel_um
+        )
+        examples.append(example.outlined(mask, known, drawn_surfaces=surfaces))
+    return examples
+
+
+def masked_examples(cases: Sequence[Callable[[], Graded]], progress: Progress) -> list[Example]:
+    return [
+        e for load in tracked(cases, "Reading scans", progress) for e in graded_examples(load())
+    ]
+
+
+def lesions_shown(examples: Sequence[Example]) -> list[str]:
+    """The types that a segmenter can learn from the examples; with none, subretinal fluid."""
+    return [kind.name for kind in sorted({k for e in examples for k in e.lesions})] or ["SRF"]
+
+
 def train_segmenter(
     split: Split,
-    locator: Model,
+    locator: Runner,
     settings: TrainingSettings,
     name: str,
     run: Run,
@@ -45,7 +75,7 @@ def train_segmenter(
             for part in split
         )
     )
-    if not any(example.has_lesion for example in outlined.training):
+    if not any(example.lesions for example in outlined.training):
         raise InputError(
             'The locator found no pocket in any B-scan labelled "yes"; train it for more steps '
             "or label more B-scans."

@@ -4,34 +4,40 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from napari_oct_lesion.evaluation.overlap import Overlap
+from napari_oct_lesion.cube import Lesion
 from napari_oct_lesion.inference.model import Model
-from napari_oct_lesion.inference.predict import lesion_probability, locate_in_frame
+from napari_oct_lesion.inference.predict import analyse_frame, locate_in_frame
 from napari_oct_lesion.jobs import Progress, no_progress, tracked
+from napari_oct_lesion.measure.overlap import Overlap
 from napari_oct_lesion.training.examples import Example
+from napari_oct_lesion.training.labels import BITS
 
 
 def validate(
     model: Model, examples: Sequence[Example], progress: Progress = no_progress
 ) -> dict[str, float]:
-    """A segmenter's pooled `dice`; a locator's `balanced_accuracy` and `decision_threshold`.
-
-    Empty if the examples cannot give the figure.
+    """A segmenter's `dice`, pooled over its lesion types; a locator's `balanced_accuracy` and
+    `decision_threshold`. Empty if the examples cannot give the figure.
     """
     if model.description.role == "locator":
         return _validate_locator(model, examples, progress)
-    total = sum(overlaps(model, examples, progress), Overlap())
+    results = overlaps(model, examples, progress)
+    total = sum((overlap for result in results for overlap in result.values()), Overlap())
     return {"dice": total.dice} if total.true else {}
 
 
-def overlaps(segmenter: Model, examples: Sequence[Example], progress: Progress) -> list[Overlap]:
-    """The segmenter's outline against each example's, outside its doubtful pixels."""
-    results = []
+def overlaps(
+    segmenter: Model, examples: Sequence[Example], progress: Progress
+) -> list[dict[Lesion, Overlap]]:
+    """The segmenter's outline against each example's, where a lesion type is known to be or not."""
+    results: list[dict[Lesion, Overlap]] = []
     for example in tracked(examples, "Validating", progress):
-        probability = lesion_probability(segmenter, example.frame)
-        found = probability > segmenter.description.decision_threshold
-        trusted = True if example.doubtful is None else ~example.doubtful
-        results.append(Overlap.of(found & trusted, (example.fluid > 0.5) & trusted))
+        mask, labels = analyse_frame(segmenter, example.frame).mask, example.labels
+        results.append({})
+        for lesion in segmenter.description.lesions:
+            true = labels == BITS[lesion.name]
+            known = true | (labels & BITS[lesion.name] == 0)
+            results[-1][lesion] = Overlap.of((mask == lesion.value) & known, true)
     return results
 
 

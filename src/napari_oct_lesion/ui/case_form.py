@@ -4,11 +4,10 @@ from datetime import date
 
 from qtpy.QtWidgets import QLineEdit, QWidget
 
-from napari_oct_lesion.cube import checked_spacing
+from napari_oct_lesion.cube import EYE_NAMES, checked_spacing
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.review.recent import remember
 from napari_oct_lesion.ui.controls import Choice, column, form, row, set_tip, text
-from napari_oct_lesion.ui.header import EYE_NAMES
 from napari_oct_lesion.ui.workbench import Workbench
 
 
@@ -44,9 +43,8 @@ class CaseForm(QWidget):
         fields = form(
             {
                 "Patient": row(self.patient, text("Visit", wrap=False), self.visit),
-                "Spacing µm": row(
-                    *(item for pair in zip(captions, self.spacing, strict=True) for item in pair)
-                ),
+                "": row(*captions),
+                "Spacing µm": row(*self.spacing),
                 "Eye": eye_and_reviewer,
             }
         )
@@ -54,6 +52,7 @@ class CaseForm(QWidget):
         for field in self.findChildren(QLineEdit):
             field.returnPressed.connect(bench.keyboard_free)
         bench.case_opened.connect(self._fill)
+        bench.facts_imported.connect(self._fill)
         self.setEnabled(False)
 
     def _fill(self) -> None:
@@ -90,8 +89,7 @@ class CaseForm(QWidget):
         remember(reviewer=self._bench.reviewer)
 
     def _set_eye(self) -> None:
-        review = self._bench.review
-        review.enter(review.record.spacing, self.eye.currentData())
+        self._bench.review.describe(eye=self.eye.currentData())
         self._bench.facts_changed.emit()
 
     def _set_spacing(self) -> None:
@@ -103,7 +101,7 @@ class CaseForm(QWidget):
         if any(typed) and not all(typed):
             bench.say("The spacing is used once all three distances are entered.")
             return
-        review.enter(checked_spacing(typed) if all(typed) else None, review.record.eye)
+        review.describe(spacing=checked_spacing(typed) if all(typed) else None)
         self._fill_spacing()
         bench.lay_out(review, bench.position)
 

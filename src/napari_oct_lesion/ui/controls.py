@@ -1,7 +1,7 @@
 """Small builders, so that each part of the panel reads as a list of its controls."""
 
 import html
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QWheelEvent
@@ -9,6 +9,7 @@ from qtpy.QtWidgets import (
     QCheckBox,
     QComboBox,
     QFormLayout,
+    QGridLayout,
     QGroupBox,
     QHBoxLayout,
     QLabel,
@@ -69,6 +70,34 @@ class Choice(QComboBox):
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         if event is not None:
             event.ignore()
+
+
+class Table(QWidget):
+    """Plain text in rows and columns; the first row is the heading."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(1)
+        self._cells: dict[tuple[int, int], QLabel] = {}
+        self.lines: Sequence[Sequence[str]] = []
+
+    def fill(self, lines: Sequence[Sequence[str]]) -> None:
+        self.lines = lines
+        wanted = {(y, x): words for y, line in enumerate(lines) for x, words in enumerate(line)}
+        for y, x in wanted.keys() - self._cells.keys():
+            label = self._cells[y, x] = text(wrap=False)
+            label.setAlignment(Qt.AlignmentFlag.AlignRight if x else Qt.AlignmentFlag.AlignLeft)
+            label.setStyleSheet("" if y else "font-weight: bold")
+            self._grid.addWidget(label, y, x)
+        for place, label in self._cells.items():
+            label.setText(wanted.get(place, ""))
+            label.setVisible(place in wanted)
+
+    def blank(self) -> None:
+        """Without its figures, but in its place."""
+        self.fill([*self.lines[:1], *([line[0]] + [""] * len(line[1:]) for line in self.lines[1:])])
 
 
 def text(words: str = "", wrap: bool = True) -> QLabel:

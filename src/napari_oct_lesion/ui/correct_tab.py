@@ -5,14 +5,16 @@ from functools import partial
 
 from qtpy.QtWidgets import QSpinBox, QWidget
 
+from napari_oct_lesion.cube import Lesion, bscan_list
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.review import marks, propagate
-from napari_oct_lesion.study.bscan import Patch, Tool
+from napari_oct_lesion.study.bscan import Tool
+from napari_oct_lesion.study.patch import Patch
 from napari_oct_lesion.ui import dialogs
 from napari_oct_lesion.ui.controls import button, column, folded, form, row, set_tip, tick_box
 from napari_oct_lesion.ui.jobs import Job
 from napari_oct_lesion.ui.tools import Tools
-from napari_oct_lesion.ui.workbench import Workbench, bscan_list
+from napari_oct_lesion.ui.workbench import Workbench
 
 
 class CorrectTab(QWidget):
@@ -48,14 +50,14 @@ class CorrectTab(QWidget):
                 button(
                     bench,
                     "Carry",
-                    "Fits this B-scan's corrected outline to its neighbours.",
+                    "Fits this B-scan's outline of the chosen type to its neighbours.",
                     self._carry,
                     "K",
                 ),
                 button(
                     bench,
                     "Fill between",
-                    "Outlines the B-scans between the two corrected ones around this one.",
+                    "Outlines the chosen type between the two corrected B-scans around this one.",
                     self._fill,
                     "U",
                 ),
@@ -63,15 +65,15 @@ class CorrectTab(QWidget):
             row(
                 button(
                     bench,
-                    "Lesion: yes",
-                    "Labels this B-scan as showing fluid, for training.",
+                    "SRF: yes",
+                    "Labels this B-scan as showing subretinal fluid, for training.",
                     partial(self._label, True),
                     "J",
                 ),
                 button(
                     bench,
-                    "Lesion: no",
-                    "Labels this B-scan as dry, and clears its outline.",
+                    "SRF: no",
+                    "Labels this B-scan as free of subretinal fluid, and clears that outline.",
                     partial(self._label, False),
                     "N",
                 ),
@@ -162,12 +164,13 @@ class CorrectTab(QWidget):
         bench, review = self._bench, self._bench.review
         review.absorb_painting()
         arguments = review.cube, list(review.bscans), bench.position
+        lesion = Lesion(self.tools.lesion.currentData())
 
         def work(job: Job) -> dict[int, Patch]:
-            return compute(*arguments, progress=job.progress)
+            return compute(*arguments, lesion=lesion, progress=job.progress)
 
         def done(patches: dict[int, Patch]) -> None:
-            propagate.commit_patches(review, patches, tool)
-            bench.say(f"{tool.capitalize()}: {bscan_list(sorted(patches))}. Check them.")
+            propagate.commit_patches(review, patches, tool, lesion)
+            bench.say(f"{lesion.name} {tool}: {bscan_list(sorted(patches))}. Check them.")
 
         bench.jobs.start("propagate", work, done, "Fitting the outlines")

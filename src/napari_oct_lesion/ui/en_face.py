@@ -1,28 +1,32 @@
 """The cube seen from the front, with lesion thickness over it. A click goes to that B-scan."""
 
+from collections.abc import Callable
+
 import numpy as np
-from qtpy.QtCore import QPointF, Qt
+from qtpy.QtCore import QPointF, Qt, Signal
 from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 from qtpy.QtWidgets import QWidget
 
-from napari_oct_lesion.cube import Floats, Pixels
+from napari_oct_lesion.cube import LESION_COLOURS, Floats, Lesion
+from napari_oct_lesion.imaging.display import projection
+from napari_oct_lesion.measure.etdrs import RADII_UM, superior_is_last
+from napari_oct_lesion.measure.fovea import Fovea
+from napari_oct_lesion.measure.measurements import Measurements
 from napari_oct_lesion.review.doubt import heights
 from napari_oct_lesion.ui.controls import set_tip
 from napari_oct_lesion.ui.workbench import Workbench
 
 SIDE = 124
-_THIN, _THICK = np.array([[20, 90, 255], [170, 255, 255]], np.float32)
-
-
-def projection(data: Pixels) -> Floats:
-    """The mean over depth, from 0 to 255."""
-    means = np.stack([bscan[::2].mean(axis=0, dtype=np.float32) for bscan in data])
-    low, high = np.percentile(means, [0.5, 99.5])
-    return np.asarray(np.clip((means - low) / max(high - low, 1e-6), 0, 1) * 200 + 30, np.float32)
+_COLOURS = np.array([LESION_COLOURS[lesion] for lesion in Lesion], np.float32)
 
 
 class EnFace(QWidget):
-    """B-scan 0 is at the top. The line is the B-scan on screen, and the tick the mouse on it."""
+    """Superior is at the top, or if that is unknown, B-scan 0.
+
+    The line is the B-scan on screen, and the tick the mouse on it.
+    """
+
+    released = Signal()
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
@@ -30,14 +34,20 @@ class EnFace(QWidget):
         self._projection: Floats | None = None
         self._image: QImage | None = None
         self._ascan: float | None = None
+        self._fovea: Fovea | None = None
+        self.on_click: Callable[[float, float], None] | None = None
+        """Takes a click or drag, as (B-scan, A-scan)."""
+        bench.measured.connect(self._measured)
         self.setFixedSize(SIDE, SIDE)
         self.setCursor(Qt.CursorShape.CrossCursor)
         set_tip(
-            self, "En-face view. The thicker the lesion, the lighter its blue. Click to go there."
+            self,
+            "En-face view. The thicker the lesion, the brighter its colour. Click to go there.",
         )
         bench.case_opened.connect(self._project)
         bench.bscans_changed.connect(self._outdated)
         bench.moved.connect(self._moved)
+        bench.facts_changed.connect(self._moved)
         bench.listen(bench.viewer.cursor.events.position, self._follow_mouse)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
@@ -48,8 +58,21 @@ class EnFace(QWidget):
         if self._image is None:
             self._image = self._draw(self._projection)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        cube = self._bench.review.cube
+        if superior_is_last(cube):
+            painter.translate(0, SIDE)
+            painter.scale(1, -1)
         painter.drawImage(self.rect(), self._image)
         bscans, ascans = self._projection.shape
+        if self._fovea and cube.spacing:
+            across, down = SIDE / ascans, SIDE / bscans
+            centre = QPointF((self._fovea.ascan + 0.5) * across, (self._fovea.bscan + 0.5) * down)
+            painter.setPen(QColor("white"))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for um in RADII_UM:
+                painter.drawEllipse(
+                    centre, um / cube.spacing.ascan * across, um / cube.spacing.bscan * down
+                )
         y = (self._bench.position + 0.5) / bscans * SIDE
         painter.setPen(QColor("yellow"))
         painter.drawLine(QPointF(0, y), QPointF(SIDE, y))
@@ -58,16 +81,30 @@ class EnFace(QWidget):
             painter.drawLine(QPointF(x, y - 5), QPointF(x, y + 5))
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if event is not None and self._bench.has_case:
-            share = event.position().y() / SIDE
-            self._bench.layers.go_to(int(share * len(self._bench.review.mask)))
+        if event is None or not self._bench.has_case:
+            return
+        cube = self._bench.review.cube
+        down, across = np.clip([event.position().y() / SIDE, event.position().x() / SIDE], 0, 1)
+        bscan = float((1 - down if superior_is_last(cube) else down) * len(cube.data) - 0.5)
+        self._bench.layers.go_to(round(bscan))
+        if self.on_click:
+            self.on_click(bscan, float(across * cube.data.shape[2] - 0.5))
 
     mouseMoveEvent = mousePressEvent
 
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        self.released.emit()
+
+    def _measured(self, measurements: Measurements | None) -> None:
+        self._fovea = measurements.fovea if measurements else None
+        self.update()
+
     def _draw(self, grey: Floats) -> QImage:
         step = max(grey.shape[1] // (2 * SIDE), 1)
-        thickness = heights(self._bench.review.bscans, grey.shape[1])[:, ::step, None]
-        colour = _THIN + (_THICK - _THIN) * thickness / max(float(thickness.max()), 1)
+        by_type = heights(self._bench.review.bscans, grey.shape[1])[:, :, ::step, None]
+        thickness = by_type.sum(axis=0)
+        brightness = 0.6 + 0.4 * thickness / max(float(thickness.max()), 1)
+        colour = _COLOURS[by_type[..., 0].argmax(axis=0)] * brightness
         grey = grey[:, ::step, None]
         pixels = np.where(thickness > 0, 0.25 * grey + 0.75 * colour, grey).astype(
             np.uint8, order="C"

@@ -1,17 +1,16 @@
-"""Step 4: look at the lesion in 3D, and export."""
+"""Step 5: export the case or the study, each time into a new folder."""
 
-from pathlib import Path
+from datetime import date
 
 from qtpy.QtWidgets import QWidget
 
-from napari_oct_lesion.errors import InputError
-from napari_oct_lesion.export import TABLE_NAME
-from napari_oct_lesion.measure.volume import why_no_volume
+from napari_oct_lesion.export.bundle import Outcome
+from napari_oct_lesion.export.formats import DEFAULT_FORMATS, FORMAT_NAMES
+from napari_oct_lesion.files import unused_path
 from napari_oct_lesion.review import tasks
-from napari_oct_lesion.review.results import export_case, require_outlines
+from napari_oct_lesion.review.results import require_outlines
 from napari_oct_lesion.ui import dialogs
-from napari_oct_lesion.ui.controls import button, column, group, row, text
-from napari_oct_lesion.ui.scene import Scene
+from napari_oct_lesion.ui.controls import button, column, row, text, tick_box
 from napari_oct_lesion.ui.workbench import Workbench
 
 
@@ -19,70 +18,58 @@ class ExportTab(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._bench = bench
-        self.scene = Scene(bench)
+        self.formats = {
+            kind: tick_box(bench, name, "For each case.") for kind, name in FORMAT_NAMES.items()
+        }
+        for kind in DEFAULT_FORMATS:
+            self.formats[kind].setChecked(True)
+        self.anonymous = tick_box(
+            bench,
+            "Anonymous",
+            "Drops names, IDs and dates. The key to the new names stays in the study.",
+        )
+        boxes = list(self.formats.values())
         column(
-            group(
-                "3D",
-                row(
-                    button(
-                        bench,
-                        "3D on / off",
-                        "Shows the lesions over the pigment epithelium.",
-                        self.scene.toggle,
-                        "G",
-                    ),
-                    button(
-                        bench,
-                        "Save surface…",
-                        "Saves the lesions' surfaces in mm, as PLY or STL.",
-                        self._save_surface,
-                    ),
+            text("The tables of measurements are always written. Also:"),
+            *(row(*boxes[start : start + 2]) for start in range(0, len(boxes), 2)),
+            self.anonymous,
+            row(
+                button(
+                    bench, "Export case…", "Exports the open case.", lambda: self._export(False)
                 ),
-            ),
-            group(
-                "Export",
                 button(
                     bench,
-                    "Export mask and volume…",
-                    f"Writes this case's mask as a TIFF, and its row in {TABLE_NAME}.",
-                    self._export,
+                    "Export study…",
+                    "Exports every case, segmenting those that you have not opened.",
+                    lambda: self._export(True),
                 ),
-                text("Export several cases to one folder to collect their volumes in one table."),
             ),
             text("Research software, not a medical device."),
             parent=self,
         ).addStretch()
 
-    def _export(self) -> None:
+    def _export(self, whole_study: bool) -> None:
         bench, review = self._bench, self._bench.review
-        review.absorb_painting()
-        require_outlines(review.cube, review.bscans)
-        if (folder := dialogs.ask_folder(self, "Choose a folder for the results")) is None:
+        if not whole_study:
+            require_outlines(review.cube, review.bscans)
+        if (parent := dialogs.ask_folder(self, "Where to put the export's folder")) is None:
             return
-        cube, bscans, record = review.cube, list(review.bscans), review.record
+        anonymous = self.anonymous.isChecked()
+        what = "Study" if whole_study else review.record.name
+        folder = unused_path(parent, "Anonymous export" if anonymous else f"{what} {date.today()}")
+        formats = [kind for kind, box in self.formats.items() if box.isChecked()]
 
-        def done(path: Path) -> None:
-            reason = why_no_volume(cube)
-            note = f" The volume is left empty: {reason}." if reason else ""
-            bench.say(f"Wrote {path.name} and {TABLE_NAME} in {folder}.{note}")
+        def done(outcome: Outcome) -> None:
+            count = len(outcome.names)
+            lines = [
+                f"Exported {count} case{'s' * (count > 1)} to {folder}.",
+                *outcome.failures,
+                *outcome.omissions,
+            ]
+            (bench.complain if outcome.failures else bench.say)("\n".join(lines))
 
-        key = f"export {review.case.folder}"  # The next case's export must not cancel this one.
-        bench.jobs.start(
-            key, lambda job: export_case(folder, cube, bscans, record), done, "Exporting"
+        arguments = bench.study, None if whole_study else review.case, folder, formats, anonymous
+        # A key of its own: the next export must not cancel this one.
+        bench.start_apart(
+            f"export {folder}", tasks.export_study, arguments, done, "Starting the export"
         )
-
-    def _save_surface(self) -> None:
-        bench, review = self._bench, self._bench.review
-        cube = review.cube
-        require_outlines(cube, review.bscans)
-        if (reason := why_no_volume(cube)) or cube.spacing is None:
-            raise InputError(f"There is no surface in mm: {reason}.")
-        kinds = "Surfaces (*.ply *.stl)"
-        if path := dialogs.ask_new_file(self, "Save the surface", f"{cube.name}.ply", kinds):
-            arguments = path, [bscan.patch for bscan in review.bscans], cube.spacing
-            bench.jobs.start(
-                f"save {path}",
-                lambda job: bench.worker.call(tasks.save_surfaces, *arguments),
-                lambda _: bench.say(f"Wrote {path}."),
-                "Saving the surface",
-            )

@@ -4,13 +4,15 @@ from qtpy.QtCore import Qt
 from qtpy.QtGui import QHideEvent, QShowEvent
 from qtpy.QtWidgets import QSlider, QWidget
 
-from napari_oct_lesion.cube import Region
+from napari_oct_lesion.cube import Cube, Lesion, Region, bscan_list
 from napari_oct_lesion.errors import InputError
-from napari_oct_lesion.jobs import tracked
+from napari_oct_lesion.imaging.heatmap import Location
+from napari_oct_lesion.jobs import in_parallel
 from napari_oct_lesion.pseudolabels.defaults import DEFAULT_ITERATIONS, DEFAULT_THRESHOLD
 from napari_oct_lesion.pseudolabels.from_heatmap import Refinement, pseudo_label
 from napari_oct_lesion.review import marks
 from napari_oct_lesion.study.bscan import BScan
+from napari_oct_lesion.study.patch import Patch
 from napari_oct_lesion.ui.controls import (
     button,
     column,
@@ -25,7 +27,7 @@ from napari_oct_lesion.ui.controls import (
 from napari_oct_lesion.ui.finding import Finding
 from napari_oct_lesion.ui.jobs import Job
 from napari_oct_lesion.ui.model_choice import ModelChoice
-from napari_oct_lesion.ui.workbench import Workbench, bscan_list
+from napari_oct_lesion.ui.workbench import Workbench
 
 _MAX_ITERATIONS = 600
 
@@ -70,7 +72,7 @@ class FindTab(QWidget):
                     button(
                         bench,
                         "Locate",
-                        "Shows a heatmap of the fluid, and a white outline grown from it.",
+                        "Shows a heatmap of SRF, and a white outline grown from it.",
                         self._locate,
                     ),
                     self.locator,
@@ -85,7 +87,7 @@ class FindTab(QWidget):
                     button(
                         bench,
                         "Accept B-scan",
-                        "Makes the white outline this B-scan's mask.",
+                        "Makes the white outline this B-scan's subretinal fluid.",
                         self._accept_bscan,
                         "R",
                     ),
@@ -103,7 +105,7 @@ class FindTab(QWidget):
                     button(
                         bench,
                         "Segment",
-                        "Outlines the fluid again with this model. Your own work is kept.",
+                        "Outlines all again with this model. Your own work is kept.",
                         self._segment,
                     ),
                     self.segmenter,
@@ -157,7 +159,7 @@ class FindTab(QWidget):
         location = self._finding.locations.get(bench.position)
         label = bench.review.bscans[bench.position].record.label
         if label is False:
-            bench.say("You labelled this B-scan as having no lesion.")
+            bench.say("You labelled this B-scan as free of SRF.")
         elif location and not (label or location.has_lesion):
             bench.say("The locator judges this B-scan dry. Label it yes [J] to override that.")
 
@@ -180,18 +182,17 @@ class FindTab(QWidget):
 
     def _outline(self, index: int) -> Region:
         review = self._bench.review
-        cube, label = review.cube, review.bscans[index].record.label
         location = self._finding.locations[index]
-        return pseudo_label(cube.data[index], location, self.refinement, cube.pixel_um, label)
+        return _outline(review.cube, index, review.bscans[index], location, self.refinement)
 
     def _accept_bscan(self) -> None:
         bench, index = self._bench, self._bench.position
         if not (self._previewing and index in self._finding.locations):
             raise InputError("Press Locate or move a slider first, to see the outline to accept.")
-        result = marks.level_set_result(
-            self._outline(index), self._finding.locator_name, self.refinement
-        )
-        if marks.accept(bench.review, {index: result}, seen=True):
+        outlines = {index: Patch.of(self._outline(index))}
+        if marks.accept(
+            bench.review, outlines, self._finding.locator_name, self.refinement, seen=True
+        ):
             raise InputError(
                 f"B-scan {index} keeps your own work. To replace it, first press Back to automatic."
             )
@@ -202,25 +203,34 @@ class FindTab(QWidget):
         if len(self._finding.locations) < len(review.mask):
             raise InputError("Press Locate, and let it finish, first.")
         cube, refinement, name = review.cube, self.refinement, self._finding.locator_name
-        locations, labels = dict(self._finding.locations), [b.record.label for b in review.bscans]
-        bench.jobs.cancel("segment")
+        locations, bscans = dict(self._finding.locations), list(review.bscans)
+        if bench.jobs.is_running("segment"):
+            raise InputError("Let the segmenter finish first: its surfaces bound the outlines.")
 
-        def work(job: Job) -> dict[int, BScan]:
-            results = {}
-            for index in tracked(range(len(labels)), "Refining", job.progress):
-                fluid = pseudo_label(
-                    cube.data[index], locations[index], refinement, cube.pixel_um, labels[index]
-                )
-                results[index] = marks.level_set_result(fluid, name, refinement)
-            return results
+        def outline(index: int) -> Patch:
+            return Patch.of(_outline(cube, index, bscans[index], locations[index], refinement))
 
-        def done(results: dict[int, BScan]) -> None:
+        def work(job: Job) -> list[Patch]:
+            return in_parallel(outline, range(len(bscans)), "Refining", job.progress)
+
+        def done(outlines: list[Patch]) -> None:
             self._set_previewing(False)
-            spared = marks.accept(review, results, seen=False)
+            spared = marks.accept(review, dict(enumerate(outlines)), name, refinement, seen=False)
             kept = f" Your work on {bscan_list(spared)} is kept." if spared else ""
             bench.say(f"Accepted for the cube.{kept}")
 
         bench.jobs.start("accept", work, done, "Refining")
+
+
+def _outline(
+    cube: Cube, index: int, bscan: BScan, location: Location, refinement: Refinement
+) -> Region:
+    """The level set's outline, where no other lesion is."""
+    facts = cube.pixel_um, bscan.record.label, bscan.surfaces
+    fluid = pseudo_label(cube.data[index], location, refinement, *facts)
+    others = bscan.patch.without(Lesion.SRF)
+    fluid[others.box] &= others.pixels == 0
+    return fluid
 
 
 def _slider(low: int, high: int, value: int, tip: str) -> QSlider:

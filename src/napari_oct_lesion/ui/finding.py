@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from napari_oct_lesion.cube import bscan_list
 from napari_oct_lesion.imaging.heatmap import Location
 from napari_oct_lesion.inference.description import read_description
 from napari_oct_lesion.networks.names import Role
 from napari_oct_lesion.review import tasks
 from napari_oct_lesion.review.preparation import nearest_first
 from napari_oct_lesion.ui.jobs import Job
-from napari_oct_lesion.ui.workbench import Workbench, bscan_list
+from napari_oct_lesion.ui.workbench import Workbench
 
 
 class Finding:
@@ -38,7 +39,7 @@ class Finding:
 
         def done() -> None:
             wet = sum(location.has_lesion for location in self.locations.values())
-            bench.say(f"The locator sees fluid in {wet} of {len(indices)} B-scans.")
+            bench.say(f"The locator sees SRF in {wet} of {len(indices)} B-scans.")
 
         self._stream(
             "locate", "Locating", "locator", tasks.locate_bscan, indices, self._located, done

@@ -4,27 +4,44 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QWidget
 from superqt import QElidingLabel
 
-from napari_oct_lesion.cube import Lesion
-from napari_oct_lesion.measure.volume import nanolitres, why_no_volume
+from napari_oct_lesion.cube import EYE_NAMES, LESION_NAMES, bscan_list
+from napari_oct_lesion.measure.volume import nanolitres, scan_warning, why_no_volume
 from napari_oct_lesion.review.session import Review
+from napari_oct_lesion.study.stack import flagged, measurable
 from napari_oct_lesion.ui.controls import ALERT_STYLE, column, row, set_tip, text
 from napari_oct_lesion.ui.workbench import Workbench
-
-EYE_NAMES = {"OD": "OD (right)", "OS": "OS (left)", None: "Eye unknown"}
 
 
 def volume_words(review: Review) -> str:
     if waiting := len(review.without_outline):
         return f"No volume yet: {waiting} B-scans have no outline"
-    if reason := why_no_volume(review.cube):
-        return f"No volume: {reason}"
-    voxels = {lesion: review.voxels(lesion) for lesion in (Lesion.SRF, *Lesion)}
-    volumes = {lesion: nanolitres(review.cube, count) or 0 for lesion, count in voxels.items()}
-    return " · ".join(
-        f"{lesion.name} {'<0.1' if 0 < volume < 0.05 else f'{volume:.1f}'} nL"
+    unreadable = flagged(review.bscans)
+    if reason := why_no_volume(review.cube, unreadable):
+        return "No volume" if reason == scan_warning(unreadable) else f"No volume: {reason}"
+    known = measurable(review.bscans)
+    volumes = {
+        k: nanolitres(review.cube, review.voxels(k)) or 0 for k in LESION_NAMES if k in known
+    }
+    words = (
+        f"{lesion.name}\u00a0{'<0.1' if 0 < volume < 0.05 else f'{volume:.1f}'}"
         for lesion, volume in volumes.items()
-        if volume or lesion == Lesion.SRF
     )
+    return " · ".join(words) + "\u00a0nL"
+
+
+def warning_words(review: Review) -> str:
+    if unreadable := flagged(review.bscans):
+        return f"{scan_warning(unreadable)}. Press D to look; approve what you can vouch for."
+    sought = {lesion for bscan in review.bscans for lesion in bscan.record.lesions}
+    partly = sorted(sought - set(measurable(review.bscans)))
+    if partly and not review.without_outline:
+        lacking = [
+            i for i, bscan in enumerate(review.bscans) if partly[0] not in bscan.record.lesions
+        ]
+        names = ", ".join(lesion.name for lesion in partly)
+        where = f"nobody has looked on {bscan_list(lacking)}"
+        return f"No volume of {names}: {where}. Segment, then approve those."
+    return ""
 
 
 class Header(QWidget):
@@ -37,14 +54,16 @@ class Header(QWidget):
         self.facts, self.volume, self.saved, self.alert = text(), text(), text(wrap=False), text()
         self.name.setStyleSheet("font-weight: bold")
         self.volume.setStyleSheet("font-weight: bold")
-        self.alert.setStyleSheet(ALERT_STYLE)
-        self.alert.hide()
-        title = row(self.name, self.saved)
-        title.setStretch(0, 1)
+        self.warning = text()
+        # The panel puts these two below its buttons, which must not move under the mouse.
+        for label in (self.alert, self.warning):
+            label.setStyleSheet(ALERT_STYLE)
+            label.hide()
         self.approved = text(wrap=False)
-        numbers = row(self.volume, self.approved)
-        numbers.setStretch(0, 1)
-        column(title, self.facts, numbers, self.alert, parent=self)
+        title, facts = row(self.name, self.saved), row(self.facts, self.approved)
+        for line in (title, facts):
+            line.setStretch(0, 1)
+        column(title, facts, self.volume, parent=self)
         for signal in (bench.case_opened, bench.facts_changed, bench.bscans_changed):
             signal.connect(self._refresh)
         self._refresh()
@@ -61,6 +80,8 @@ class Header(QWidget):
             )
 
     def _refresh(self, *_: object) -> None:
+        self.warning.setText(warning_words(self._bench.review) if self._bench.has_case else "")
+        self.warning.setVisible(bool(self.warning.text()))
         if not self._bench.has_case:
             self.name.setText("No scan is open")
             self.facts.setText("Open a scan, a folder or the sample below.")
@@ -69,7 +90,7 @@ class Header(QWidget):
             return
         review = self._bench.review
         cube, record = review.cube, review.record
-        spacing = " \u00d7 ".join(f"{step:.4g}" for step in cube.spacing or ())
+        spacing = " \u00d7 ".join(f"{step:.3g}" for step in cube.spacing or ())
         self.name.setText(" · ".join(filter(None, [record.name, record.patient])))
         self.facts.setText(
             f"{EYE_NAMES[cube.eye]} · {f'{spacing} µm' if spacing else 'Spacing unknown'}"
@@ -79,4 +100,4 @@ class Header(QWidget):
         )
         set_tip(self.facts, f"{origins}\n{cube.source}")
         self.volume.setText(volume_words(review))
-        self.approved.setText(f"{record.approved} of {len(review.mask)} approved")
+        self.approved.setText(f"{record.approved}/{len(review.mask)} approved")

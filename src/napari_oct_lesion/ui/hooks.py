@@ -9,6 +9,9 @@ import numpy as np
 from napari_oct_lesion.cube import Pixels
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.files import replacing
+from napari_oct_lesion.io.dicom_frames import is_dicom
+from napari_oct_lesion.io.find import volumes_of
+from napari_oct_lesion.io.paths import suffix_of
 from napari_oct_lesion.io.read import READERS, read_cube
 from napari_oct_lesion.io.tiff import write_tiff
 from napari_oct_lesion.review.sample import sample_path
@@ -24,20 +27,26 @@ SPACING = "oct_lesion_spacing_um"
 
 
 def get_reader(path: str | list[str]) -> Callable[[str], list[LayerData]] | None:
-    if isinstance(path, str) and (Path(path).is_dir() or Path(path).suffix.lower() in READERS):
-        return _read
+    if isinstance(path, str) and (
+        Path(path).is_dir() or suffix_of(Path(path)) in READERS or is_dicom(Path(path))
+    ):
+        return _read_all
     return None
 
 
-def _read(path: str) -> list[LayerData]:
+def _read_all(path: str) -> list[LayerData]:
+    return [_read(volume) for volume in volumes_of(Path(path))]
+
+
+def _read(path: Path) -> LayerData:
     cube = read_cube(path)
-    metadata = {READ_FROM: path, SPACING: cube.spacing, "eye": cube.eye}
+    metadata = {READ_FROM: str(path), SPACING: cube.spacing, "eye": cube.eye}
     options = {"name": cube.name, "metadata": metadata, "rgb": False}
-    return [(cube.data, options | placement(cube, stretched=False), "image")]
+    return cube.data, options | placement(cube, stretched=False), "image"
 
 
 def sample_layers() -> list[LayerData]:
-    [scan] = _read(str(sample_path()))
+    scan = _read(sample_path())
     truth = scan[1] | {"name": "simulated true mask", "opacity": 0.4}
     del truth["rgb"]
     return [scan, (simulate_cube()[1], truth, "labels")]

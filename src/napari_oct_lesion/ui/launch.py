@@ -17,15 +17,19 @@ def dock_panel(viewer: napari.Viewer) -> Panel:
     return panel
 
 
-def open_window() -> tuple[napari.Viewer, Panel]:
-    viewer = napari.Viewer(title="OCT Lesion")
+def dock_beside_scan(viewer: napari.Viewer) -> Panel:
     panel = dock_panel(viewer)
     if window := panel.window():  # The scan needs the room; the Window menu brings them back.
         for name in ("layer controls", "layer list"):
             if dock := window.findChild(QDockWidget, name):
                 dock.hide()
     gc.freeze()  # Or each full garbage collection walks all of napari, and the window stutters.
-    return viewer, panel
+    return panel
+
+
+def open_window() -> tuple[napari.Viewer, Panel]:
+    viewer = napari.Viewer(title="OCT Lesion")
+    return viewer, dock_beside_scan(viewer)
 
 
 def launch(path: Path | None) -> None:

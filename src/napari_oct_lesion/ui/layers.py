@@ -7,7 +7,8 @@ from napari import Viewer
 from napari.layers import Image, Labels, Layer, Surface
 from napari.utils import Colormap, DirectLabelColormap
 
-from napari_oct_lesion.cube import LESION_COLOURS, Lesion, Mask, Region
+from napari_oct_lesion.cube import LESION_COLOURS, Floats, Lesion, Mask, Region
+from napari_oct_lesion.imaging.display import SURFACE_COLOURS, contrast_limits, grey_sample
 from napari_oct_lesion.review.session import Review
 from napari_oct_lesion.ui.hooks import SOURCE, SPACING
 from napari_oct_lesion.ui.scale import placement
@@ -28,7 +29,7 @@ def warm_up_napari() -> None:
 
 
 class Layers:
-    """The scan, its heatmap and mask, the sliders' preview, and the 3D view's surfaces.
+    """The scan, its heatmap, mask and surface lines, the sliders' preview, and the 3D meshes.
 
     They are reused from case to case, since napari takes far longer to add or remove a layer than
     to refill one. napari's own undo history would then write one cube's pixels into the next, so
@@ -62,12 +63,19 @@ class Layers:
         )
         self.mask = _labels(blank, LESION_COLOURS, name="Lesions", units=units, visible=False)
         self.preview = _labels(blank[0], {1: _PREVIEW_COLOUR}, name="Preview", units=units[1:])
-        self.all: list[Layer] = [self.scan, self.heat, self.mask, self.preview]
+        self.lines = _labels(
+            blank[0].copy(),
+            dict(enumerate(SURFACE_COLOURS, start=1)),
+            name="ILM and BM",
+            units=units[1:],
+        )
+        self.all: list[Layer] = [self.scan, self.heat, self.lines, self.mask, self.preview]
         self.surfaces: dict[str, Surface] = {}
         self.scan.oct_lesion_layers = self
         self.mask.selected_label = int(Lesion.SRF)
         for layer in self.all:
             layer.events.mode.connect(self._forbid_moving)
+        self.mask.events.visible.connect(self.follow_surfaces)
         self.mask.events.paint.connect(self._painted)
         self.mask.events.data.connect(self._data_replaced)
         self.fill(review)
@@ -77,9 +85,7 @@ class Layers:
         self.review, self.is_blank = review, False
         self.hide()
         cube, shape = review.cube, review.cube.data.shape
-        sample = cube.data[:: -(-shape[0] // 8), ::4, ::4]
-        low, high = map(float, np.percentile(sample, [5, 99.9]))
-        high = high if high > low else low + 1
+        sample, (low, high) = grey_sample(cube.data), contrast_limits(cube.data)
         resized = self.mask.data.shape != shape
         self.scan.data, self.mask.data = cube.data, review.mask
         self.heat.data = np.zeros((shape[0], *self.heat.data.shape[1:]), np.uint8)
@@ -87,8 +93,8 @@ class Layers:
         self.scan.contrast_limits_range = (float(sample.min()), max(float(sample.max()), high))
         self.scan.contrast_limits = (low, high)
         if resized:
-            self.preview.data = np.zeros(shape[1:], np.uint8)
-            self.preview.editable = False
+            for layer in (self.preview, self.lines):
+                layer.data, layer.editable = np.zeros(shape[1:], np.uint8), False
             self.mask.contour = self.preview.contour = max(round(shape[1] / 256), 1)
             self.mask.brush_size = max(round(max(shape[1:]) / 40), 3)
         self.place()
@@ -167,6 +173,33 @@ class Layers:
         shows_bscans = self.viewer.dims.ndim - 3 not in self.viewer.dims.displayed
         if self.position in indices or not shows_bscans:
             self.mask.refresh(extent=False, thumbnail=False)
+            self.follow_surfaces()
+
+    def follow_surfaces(self) -> None:
+        """Draw those of the B-scan on screen, whenever its outlines are shown."""
+        shown = self.mask.visible and self.flat and not self.is_blank
+        self.draw_surfaces(self.review.bscans[self.position].surfaces if shown else None)
+
+    def draw_surfaces(self, surfaces: Floats | None) -> None:
+        if surfaces is not None:
+            picture = self.lines.data
+            picture[:] = 0
+            thickness = max(round(len(picture) / 400), 1)
+            for value, line in enumerate(np.rint(surfaces).astype(int) - thickness // 2, start=1):
+                # Each column reaches to the next one's row, so that steep parts do not break up.
+                following = np.append(line[1:], line[-1])
+                tops, heights = (
+                    np.minimum(line, following),
+                    np.maximum(np.abs(following - line), thickness),
+                )
+                rows = np.arange(heights.sum()) + np.repeat(
+                    tops - heights.cumsum() + heights, heights
+                )
+                picture[
+                    rows.clip(0, len(picture) - 1), np.repeat(np.arange(len(line)), heights)
+                ] = value
+            self.lines.refresh(extent=False, thumbnail=False)
+        _set_visible(self.lines, surfaces is not None)
 
     def set_heat(self, index: int, heat: Mask) -> None:
         if self.heat.data.shape[1:] != heat.shape:

@@ -2,6 +2,7 @@
 
 from qtpy.QtWidgets import QWidget
 
+from napari_oct_lesion.cube import Lesion
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.review import marks
 from napari_oct_lesion.review.doubt import doubtful
@@ -71,9 +72,11 @@ class Navigation(QWidget):
             return
         record = bench.review.bscans[bench.position].record
         status: str = record.status if record.has_outline else "no outline yet"
-        if record.status == "corrected" and record.tool != "hand":
+        if record.is_flagged:
+            status = "UNREADABLE"
+        elif record.status == "corrected" and record.tool != "hand":
             status = "accepted" if record.is_accepted else str(record.tool)
-        label = {None: "", True: " · yes", False: " · no"}[record.label]
+        label = {None: "", True: " · SRF yes", False: " · SRF no"}[record.label]
         hidden = bench.layers.flat and not bench.layers.mask.visible
         self.status.setText(
             f"B-scan {bench.position}: {'OUTLINES HIDDEN' if hidden else status + label}"
@@ -86,7 +89,10 @@ class Navigation(QWidget):
         bench, review = self._bench, self._bench.review
         bench.require_in_sight()
         preview = bench.layers.preview
-        if preview.visible and ((preview.data > 0) != (review.mask[bench.position] > 0)).any():
+        if (
+            preview.visible
+            and ((preview.data > 0) != (review.mask[bench.position] == Lesion.SRF)).any()
+        ):
             bench.layers.set_preview(None)
             raise InputError(
                 "The white outline was only a preview. R accepts it; A approves the coloured one."

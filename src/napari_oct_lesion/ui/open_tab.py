@@ -1,7 +1,7 @@
 """Step 1: open scans and studies, and pick a case from the worklist."""
 
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from qtpy.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem, QWidget
 
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.io.read import READERS
@@ -9,6 +9,7 @@ from napari_oct_lesion.study.case import Case, CaseRecord
 from napari_oct_lesion.ui import dialogs
 from napari_oct_lesion.ui.case_form import CaseForm
 from napari_oct_lesion.ui.controls import as_tip, button, column, row, set_tip, text
+from napari_oct_lesion.ui.importing import Importing
 from napari_oct_lesion.ui.opening import Opening
 from napari_oct_lesion.ui.workbench import Workbench
 
@@ -19,7 +20,7 @@ class OpenTab(QWidget):
         self._bench, self._opening = bench, opening
         self._cases: list[Case] = []
         self.study = text(wrap=False)
-        self.study.setMinimumWidth(1)
+        self.study.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.worklist = QTreeWidget()
         self.worklist.setHeaderLabels(["Case", "Eye", "Status"])
         self.worklist.setRootIsDecorated(False)
@@ -41,7 +42,7 @@ class OpenTab(QWidget):
                 button(
                     bench,
                     "Scan…",
-                    "Opens Cirrus .img files, TIFF stacks or single B-scans.",
+                    "Opens Cirrus, Heidelberg, Topcon, DICOM, NIfTI, TIFF and picture files.",
                     self._ask_scans,
                 ),
                 button(
@@ -64,6 +65,7 @@ class OpenTab(QWidget):
                     opening.open_sample,
                 ),
             ),
+            Importing(bench),
             self.form,
             self.study,
             self.worklist,
@@ -77,7 +79,7 @@ class OpenTab(QWidget):
 
     def _ask_scans(self) -> None:
         patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in READERS)
-        if paths := dialogs.ask_files(self, "Open scans", f"OCT scans ({patterns})"):
+        if paths := dialogs.ask_files(self, "Open scans", f"OCT scans ({patterns});;All files (*)"):
             self._opening.add_paths(paths)
 
     def _ask_folder(self) -> None:

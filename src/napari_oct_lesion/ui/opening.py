@@ -7,6 +7,9 @@ from napari.layers import Image
 
 from napari_oct_lesion.cube import Cube
 from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.io.find import find_sources, volumes_of
+from napari_oct_lesion.io.paths import split_volume
+from napari_oct_lesion.jobs import tracked
 from napari_oct_lesion.review.preparation import Prepared, add_scans
 from napari_oct_lesion.review.recent import read_recent, remember
 from napari_oct_lesion.review.sample import sample_path
@@ -14,6 +17,7 @@ from napari_oct_lesion.review.session import Review
 from napari_oct_lesion.simulate import SAMPLE_NAME
 from napari_oct_lesion.study.case import Case, CaseRecord
 from napari_oct_lesion.study.study import Study, home
+from napari_oct_lesion.ui import dialogs
 from napari_oct_lesion.ui.hooks import READ_FROM
 from napari_oct_lesion.ui.jobs import Job
 from napari_oct_lesion.ui.layers import warm_up_napari
@@ -121,6 +125,7 @@ class Opening:
         viewer = self._bench.viewer
         ours = [layer for layer in viewer.layers if READ_FROM in layer.metadata]
         paths = [Path(layer.metadata[READ_FROM]) for layer in ours if isinstance(layer, Image)]
+        paths = list(dict.fromkeys(split_volume(path)[0] for path in paths))
         for layer in ours if paths else ():
             viewer.layers.remove(layer)
         if len(paths) == 1:
@@ -152,9 +157,20 @@ class Opening:
         """Opens the first cube while the others are still being added. No paths: the sample."""
         bench, study = self._bench, self._bench.study
 
-        def work(job: Job) -> list[str]:
-            first_added = partial(job.post, self.open_case)
-            return add_scans(study, paths or [sample_path()], first_added, job.progress)
+        def look(job: Job) -> list[dict[Path, str]]:
+            sources = [source for path in paths or [sample_path()] for source in find_sources(path)]
+            return [volumes_of(source) for source in tracked(sources, "Looking", job.progress)]
+
+        def choose(found: list[dict[Path, str]]) -> None:
+            """Of one file with several scans she picks; of many files, all are added."""
+            sources = [source for volumes in found for source in volumes]
+            if len(found) == 1 and len(sources) > 1:
+                question = f"{split_volume(sources[0])[0].name} holds several scans. Which to open?"
+                sources = dialogs.ask_choice(bench.parent_widget, question, found[0], several=True)
+            bench.jobs.start("add", partial(add, sources), done, "Reading")
+
+        def add(sources: list[Path], job: Job) -> list[str]:
+            return add_scans(study, sources, partial(job.post, self.open_case), job.progress)
 
         def done(problems: list[str]) -> None:
             bench.study_changed.emit()
@@ -163,4 +179,4 @@ class Opening:
             if bench.has_case and not any(map(bench.jobs.is_running, ("open", "segment"))):
                 self.prepare_next()
 
-        bench.jobs.start("add", work, done, "Reading")
+        bench.jobs.start("add", look, choose, "Reading")

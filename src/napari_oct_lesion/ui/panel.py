@@ -3,8 +3,16 @@
 from pathlib import Path
 
 from napari import Viewer
-from qtpy.QtCore import QEvent, QObject, Qt, QTimer
-from qtpy.QtWidgets import QFrame, QMainWindow, QScrollArea, QSizePolicy, QTabWidget, QWidget
+from qtpy.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from qtpy.QtWidgets import (
+    QApplication,
+    QFrame,
+    QMainWindow,
+    QScrollArea,
+    QSizePolicy,
+    QTabWidget,
+    QWidget,
+)
 
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.review import tasks
@@ -18,6 +26,8 @@ from napari_oct_lesion.ui.finding import Finding
 from napari_oct_lesion.ui.footer import Footer
 from napari_oct_lesion.ui.header import Header
 from napari_oct_lesion.ui.jobs import Job
+from napari_oct_lesion.ui.layers import warm_up_napari
+from napari_oct_lesion.ui.measure_tab import MeasureTab
 from napari_oct_lesion.ui.navigation import Navigation
 from napari_oct_lesion.ui.open_tab import OpenTab
 from napari_oct_lesion.ui.opening import Opening
@@ -25,18 +35,18 @@ from napari_oct_lesion.ui.train_tab import TrainTab
 from napari_oct_lesion.ui.workbench import Workbench
 
 _POLL_MS = 25
-_WIDTH = 370
+_WIDTH = 385
 _STYLE = """
 QPushButton:checked { background: #2f6fb5; color: white }
 QGroupBox { margin-top: 14px; padding: 0 }
-QTabBar::tab { padding: 4px 9px }
+QTabBar::tab { padding: 4px 6px }
 """
 
 
 class Panel(QWidget):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__()
-        bench = self.bench = Workbench(napari_viewer)
+        bench = self.bench = Workbench(napari_viewer, self)
         self.opening = Opening(bench)
         self.finding = Finding(bench, when_free=self.opening.prepare_next)
         self.header, self.footer = Header(bench), Footer(bench)
@@ -44,19 +54,22 @@ class Panel(QWidget):
         self.open_tab = OpenTab(bench, self.opening)
         self.find_tab = FindTab(bench, self.finding)
         self.correct_tab = CorrectTab(bench)
+        self.measure_tab = MeasureTab(bench, self.navigation.en_face)
         self.export_tab = ExportTab(bench)
         self.train_tab = TrainTab(bench, self.finding)
         self.tabs = QTabWidget()
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for title, tab in {
-            "1 Open": self.open_tab,
-            "2 Find": self.find_tab,
-            "3 Correct": self.correct_tab,
-            "4 Export": self.export_tab,
+            "Open": self.open_tab,
+            "Find": self.find_tab,
+            "Correct": self.correct_tab,
+            "Measure": self.measure_tab,
+            "Export": self.export_tab,
             "Train": self.train_tab,
         }.items():
             self.tabs.addTab(_scrolling(tab), title)
-        layout = column(self.header, self.navigation, self.tabs, self.footer, parent=self)
+        alerts = self.header.warning, self.header.alert
+        layout = column(self.header, self.navigation, self.tabs, *alerts, self.footer, parent=self)
         layout.setContentsMargins(6, 2, 6, 2)
         self.setStyleSheet(_STYLE)
         self.setMinimumWidth(_WIDTH)
@@ -74,6 +87,10 @@ class Panel(QWidget):
         bench.keyboard_free.connect(self.setFocus)
         bench.case_opened.connect(self._enable_tabs)
         self._enable_tabs()
+
+    def sizeHint(self) -> QSize:
+        """The scan needs the rest of the window."""
+        return QSize(_WIDTH, super().sizeHint().height())
 
     def open(self, path: Path | None) -> None:
         """Open a cube, a folder of cubes or a study; for None, the sample."""
@@ -127,6 +144,10 @@ class Panel(QWidget):
             self.tabs.setTabEnabled(index, self.bench.has_case)
 
     def _poll(self) -> None:
+        if (
+            QApplication.activeModalWidget()
+        ):  # A job's result must not arrive in the middle of another's.
+            return
         if self._window is None:
             self._start()
         self.bench.tick()
@@ -148,6 +169,10 @@ class Panel(QWidget):
         self._window = ancestor
         ancestor.installEventFilter(self)
         self.bench.guarded(self._open_first)()
+        self.bench.jobs.start(
+            "warm worker", lambda job: self.bench.worker.call(tasks.warm_segmenter)
+        )
+        self.bench.jobs.start("warm napari", lambda job: warm_up_napari())
         self.bench.jobs.start("warm up", self._warm_up)
 
     def _open_first(self) -> None:
@@ -161,11 +186,11 @@ class Panel(QWidget):
         """Compile elsewhere, where it cannot stall the window; then load the result here."""
         compiler = Worker(threads=1)
         try:
-            compiler.call(tasks.warm_level_set)
+            compiler.call(tasks.warm_tools)
         finally:
             compiler.close()
         job.progress("", 0, 0)
-        tasks.warm_level_set()
+        tasks.warm_tools()
 
 
 def _scrolling(content: QWidget) -> QScrollArea:

@@ -1,21 +1,21 @@
-"""The 3D view: lesion surfaces over the pigment epithelium."""
+"""The 3D view: lesion surfaces over Bruch's membrane."""
 
 import warnings
 
 import numpy as np
 from napari.layers import Surface
 
-from napari_oct_lesion.cube import LESION_COLOURS, Floats, Lesion
+from napari_oct_lesion.cube import LESION_COLOURS, Lesion
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.measure.surface import Mesh, floor_surface
 from napari_oct_lesion.review import tasks
+from napari_oct_lesion.study.stack import stacked_surfaces
 from napari_oct_lesion.ui.jobs import Job
 from napari_oct_lesion.ui.scale import placement
 from napari_oct_lesion.ui.workbench import Workbench
 
-_FLOOR = "Pigment epithelium"
+_FLOOR = "Bruch's membrane"
 _FLOOR_COLOUR = (205, 140, 100)
-_FLOOR_BSCANS = 32
 _NOTHING = (np.zeros((3, 3)), np.array([[0, 1, 2]]))
 
 
@@ -27,12 +27,10 @@ class Scene:
 
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self._floor: Mesh | None = None
         self._outdated = False
         # The outlines are hidden before 3D is drawn, but napari has warned about them by then.
         warnings.filterwarnings("ignore", "Contours are not displayed during 3D")
         bench.listen(bench.viewer.dims.events.ndisplay, self._switched)
-        bench.case_opened.connect(self._case_opened)
         bench.bscans_changed.connect(self._changed)
 
     def toggle(self) -> None:
@@ -59,34 +57,29 @@ class Scene:
         elif len(bench.review.mask) > 1:
             self._build()
 
-    def _case_opened(self) -> None:
-        self._floor = None
-
     def _changed(self, *_: object) -> None:
         self._outdated = True
         if not self._bench.layers.flat and not self._bench.jobs.is_running("surfaces"):
             self._build()
 
     def _build(self) -> None:
-        bench, cube, floor = self._bench, self._bench.review.cube, self._floor
-        patches = [bscan.patch for bscan in bench.review.bscans]
+        bench, shape, bscans = (
+            self._bench,
+            self._bench.review.mask.shape,
+            list(self._bench.review.bscans),
+        )
         self._outdated = False
 
         def work(job: Job) -> tuple[dict[Lesion, Mesh], Mesh | None]:
-            meshes = bench.worker.call(tasks.lesion_surfaces, patches)
-            if floor:
-                return meshes, floor
-            count = min(len(cube.data), _FLOOR_BSCANS)
-            chosen = cube.data[np.linspace(0, len(cube.data) - 1, count).round().astype(int)]
-            rows: Floats = bench.worker.call(tasks.rpe_rows, chosen, cube.pixel_um)
-            return meshes, floor_surface(rows, cube.data.shape)
+            meshes = bench.worker.call(tasks.lesion_surfaces, [bscan.patch for bscan in bscans])
+            return meshes, floor_surface(stacked_surfaces(bscans, shape[2])[:, 1], shape)
 
         bench.jobs.start("surfaces", work, self._built, "Building the surfaces")
 
     def _built(self, result: tuple[dict[Lesion, Mesh], Mesh | None]) -> None:
         bench = self._bench
-        lesions, self._floor = result
-        parts = {_FLOOR: (self._floor, _FLOOR_COLOUR)} if self._floor else {}
+        lesions, floor = result
+        parts = {_FLOOR: (floor, _FLOOR_COLOUR)} if floor else {}
         parts |= {
             f"{kind.name} surface": (mesh, LESION_COLOURS[kind]) for kind, mesh in lesions.items()
         }

@@ -18,6 +18,8 @@ _BAND = 7
 
 
 def _status_colour(record: BScanRecord) -> str:
+    if record.is_flagged:
+        return "#ff3030"
     unseen = record.status == "corrected" and record.tool in ("carried", "filled in")
     return "#a371f7" if unseen else _STATUS[record.status]
 
@@ -31,9 +33,10 @@ class Strip(QWidget):
         set_tip(
             self,
             "Click to go to a B-scan.\nRed bars: lesion probability, after Locate.\n"
-            "Blue bars: outlined area.\nUpper band: grey automatic, orange corrected, "
+            "Other bars: outlined area, in its main type's colour.\n"
+            "Upper band: grey automatic, orange corrected, "
             "violet carried or filled in, green "
-            "approved.\nLower band: your label, white yes and grey no.",
+            "approved, red unreadable.\nLower band: your label for SRF, white yes and grey no.",
         )
         for signal in (bench.case_opened, bench.bscans_changed, bench.moved, bench.located):
             signal.connect(self._outdated)
@@ -54,7 +57,7 @@ class Strip(QWidget):
                 (
                     floor,
                     -max(0.6 * floor * area / largest, 2) * bool(area),
-                    QColor(*LESION_COLOURS[Lesion.SRF]),
+                    QColor(*LESION_COLOURS[max(Lesion, key=bscan.patch.areas.__getitem__)]),
                 ),
                 (floor + 1, _BAND - 1, QColor(_status_colour(bscan.record))),
                 (floor + _BAND + 1, _BAND - 1, QColor(_LABEL[bscan.record.label])),

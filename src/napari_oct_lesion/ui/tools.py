@@ -1,4 +1,4 @@
-"""The mouse tools: napari's brush and eraser, and the one-click pocket tools."""
+"""The mouse tools: napari's brush and eraser, one-click pockets, and dragging a surface."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from qtpy.QtWidgets import QPushButton, QWidget
 
-from napari_oct_lesion.cube import LESION_NAMES, Lesion
+from napari_oct_lesion.cube import LESION_NAMES, Lesion, bscan_list
+from napari_oct_lesion.review.dragging import dragged, set_surfaces
 from napari_oct_lesion.review.pockets import Point, add_pocket, repaint_pocket
 from napari_oct_lesion.ui.controls import Choice, button, column, row, tick_box
-from napari_oct_lesion.ui.workbench import Workbench, bscan_list
+from napari_oct_lesion.ui.workbench import Workbench
 
 _TOOLS = {
     "Add pocket": (
@@ -25,6 +26,11 @@ _TOOLS = {
     ),
     "Brush": ("P", "paint", "Drag to paint. [ and ] change the size; hold Space to move the view."),
     "Eraser": ("E", "erase", "Drag to erase. [ and ] change the size."),
+    "Surface": (
+        "S",
+        "pan_zoom",
+        "Drag the orange ILM or the red Bruch's membrane, or draw along where it should lie.",
+    ),
 }
 _DRAG_PIXELS = 5
 
@@ -88,6 +94,7 @@ class Tools(QWidget):
         layers.mask.visible = True
         layers.mask.mode = _TOOLS[tool][1] if tool else "pan_zoom"
         self._active = tool
+        layers.mask.mouse_pan = layers.mask.mode == "pan_zoom" and tool != "Surface"
         self._set_lesion()
         self._follow_napari()
         self._bench.say(_TOOLS[tool][2] if tool else "")
@@ -99,6 +106,9 @@ class Tools(QWidget):
         """A drag moves the view; only a click uses the tool."""
         if event.button != 1 or self._active in (None, "Brush", "Eraser"):
             return
+        if self._active == "Surface":
+            yield from self._drag_surface(event)
+            return
         start, position = np.array(event.pos), event.position
         yield
         while event.type == "mouse_move":
@@ -108,6 +118,25 @@ class Tools(QWidget):
         if self._bench.has_case and self._bench.layers.flat:
             index, row_, column_ = np.rint(self._bench.layers.mask.world_to_data(position))
             self._bench.guarded(lambda: self.click((int(index), int(row_), int(column_))))()
+
+    def _drag_surface(self, event: Any) -> Iterator[None]:
+        bench = self._bench
+        if not (bench.has_case and bench.layers.flat):
+            return
+        layers, review, index = bench.layers, bench.review, bench.position
+        if (before := review.bscans[index].surfaces) is None:
+            bench.complain("This B-scan has no surfaces yet; press Segment.")
+            return
+        layers.mask.visible = True
+        stroke: list[tuple[float, float]] = []
+        while not stroke or event.type == "mouse_move":
+            stroke.append(tuple(layers.mask.world_to_data(event.position)[1:]))
+            layers.draw_surfaces(surfaces := dragged(before, stroke, review.mask.shape[1]))
+            yield
+        if bench.has_case and bench.review is review:
+            if len(stroke) > 1:  # A stray click moves nothing.
+                set_surfaces(review, index, surfaces)
+            layers.follow_surfaces()
 
     def click(self, point: Point) -> None:
         """Use the active pocket tool on a voxel."""

@@ -8,12 +8,11 @@ from qtpy.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.inference.description import read_description
-from napari_oct_lesion.jobs import Reading
+from napari_oct_lesion.networks.names import MULTI_BRANCH, LossName
 from napari_oct_lesion.review import tasks
 from napari_oct_lesion.review.lessons import FINE_TUNING, Lesson, LessonKind, checkpoints, verdict
-from napari_oct_lesion.review.worker import Worker
 from napari_oct_lesion.study.models import use_model
-from napari_oct_lesion.training.settings import LossName, TrainingSettings
+from napari_oct_lesion.training.settings import TrainingSettings
 from napari_oct_lesion.ui.controls import (
     Choice,
     button,
@@ -25,8 +24,8 @@ from napari_oct_lesion.ui.controls import (
     tick_box,
 )
 from napari_oct_lesion.ui.curve import Curve
+from napari_oct_lesion.ui.evaluation import Evaluation
 from napari_oct_lesion.ui.finding import Finding
-from napari_oct_lesion.ui.jobs import Job
 from napari_oct_lesion.ui.model_choice import ModelChoice
 from napari_oct_lesion.ui.workbench import Workbench
 
@@ -45,6 +44,12 @@ _KINDS: dict[LessonKind, tuple[str, str]] = {
     ),
 }
 _RESNETS = {f"ResNet-{depth}": f"resnet{depth}" for depth in (18, 50, 101)}
+_NETWORKS = {
+    "Compact": "compact compact",
+    "MPB-CNN, light": "mpb-cnn light",
+    **{f"{name.upper()}, as published": f"{name} full" for name in MULTI_BRANCH},
+    **{f"DeepLabv3 {name}": f"deeplabv3 {backbone}" for name, backbone in _RESNETS.items()},
+}
 
 
 class TrainTab(QWidget):
@@ -66,18 +71,18 @@ class TrainTab(QWidget):
         self.steps = QSpinBox()
         self.steps.setRange(1, 1_000_000)
         set_tip(self.steps, "More steps take longer, and usually give a better model.")
-        deeplabs: dict[str, object] = {
-            f"DeepLabv3 {name}": value for name, value in _RESNETS.items()
-        }
         self.network = Choice(
-            "The ResNets need a GPU to train in reasonable time.",
-            {"Compact": "compact", **deeplabs},
+            "All but the first need a GPU to train in reasonable time.", _NETWORKS
         )
         self.backbone = Choice("The locator's backbone.", {"Compact": "compact", **_RESNETS})
-        self.loss = Choice("The segmenter's loss.", {name: name for name in get_args(LossName)})
+        self.loss = Choice(
+            "The segmenter's loss.",
+            {"The network's own": None} | {name: name for name in get_args(LossName)},
+        )
         self.pretrained = tick_box(
             bench, "Download ImageNet weights", "A better start for a ResNet. No scan is sent."
         )
+        self.evaluation = Evaluation(bench)
         settings = {
             "Name": self.name,
             "Steps": self.steps,
@@ -94,6 +99,8 @@ class TrainTab(QWidget):
             self.adopt,
             form({"Model in use": ModelChoice(bench, "segmenter")}),
             folded("More settings", form(dict(settings)), self.pretrained),
+            folded("Evaluate", self.evaluation),
+            self.evaluation.result,
             parent=self,
         ).addStretch()
         for widget in (self.curve, self.verdict, self.adopt):
@@ -130,7 +137,8 @@ class TrainTab(QWidget):
         pretrained = self.pretrained.isChecked()
         settings, locator = FINE_TUNING, None
         if kind != "corrections":
-            settings = TrainingSettings().with_network(None, self.network.currentData(), pretrained)
+            architecture, backbone = self.network.currentData().split()
+            settings = TrainingSettings().with_network(architecture, backbone, pretrained)
         if kind == "labels":
             locator = TrainingSettings.default("locator")
             locator = locator.with_network(None, self.backbone.currentData(), pretrained).but(
@@ -142,29 +150,19 @@ class TrainTab(QWidget):
         return Lesson(bench.study, kind, name, settings, locator, own_case)
 
     def _train(self) -> None:
-        bench, review = self._bench, self._bench.review
-        review.absorb_painting()
-        lesson, worker = self._lesson(), Worker()
-        bench.on_close(worker.close)
-
-        def work(job: Job) -> list[Path]:
-            def on_message(message: object) -> None:
-                if isinstance(message, Reading):
-                    job.post(self.curve.add, message)
-                elif isinstance(message, tuple):
-                    job.progress(*message)
-
-            try:
-                review.wait_until_saved()
-                return worker.call(tasks.learn_lesson, lesson, on_message=on_message)
-            finally:
-                worker.close()
-
+        bench, lesson = self._bench, self._lesson()
         self.curve.readings.clear()
         self.curve.show()
         self.verdict.hide()
         self.adopt.hide()
-        bench.jobs.start("train", work, self._finished, "Starting the training")
+        bench.start_apart(
+            "train",
+            tasks.learn_lesson,
+            [lesson],
+            self._finished,
+            "Starting the training",
+            self.curve.add,
+        )
 
     def _finished(self, paths: list[Path]) -> None:
         self._trained = paths

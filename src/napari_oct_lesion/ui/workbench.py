@@ -1,23 +1,36 @@
 """What the parts of the panel share: the study, the open case, the jobs, and a line to speak in."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from napari import Viewer
 from qtpy.QtCore import QObject, Qt, Signal
-from qtpy.QtWidgets import QApplication
+from qtpy.QtWidgets import QApplication, QWidget
 
+from napari_oct_lesion.cube import bscan_list
 from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.jobs import Reading
 from napari_oct_lesion.review.recent import read_recent
 from napari_oct_lesion.review.session import Review
 from napari_oct_lesion.review.worker import Worker
 from napari_oct_lesion.study.study import Study
-from napari_oct_lesion.ui.jobs import Jobs
+from napari_oct_lesion.ui.jobs import Job, Jobs
 from napari_oct_lesion.ui.layers import Layers
 
-CASE_JOBS = ("segment", "locate", "accept", "propagate", "surfaces", "projection", "prepare")
+T = TypeVar("T")
+CASE_JOBS = (
+    "segment",
+    "locate",
+    "accept",
+    "propagate",
+    "surfaces",
+    "projection",
+    "prepare",
+    "measure",
+    "load",
+)
 """The jobs whose results belong to the open case. They end when it closes."""
 
 
@@ -28,14 +41,17 @@ class Workbench(QObject):
     models_changed = Signal()
     case_opened = Signal()
     facts_changed = Signal()
+    facts_imported = Signal()
+    measured = Signal(object)
     bscans_changed = Signal(list)
     moved = Signal(int)
     located = Signal(int)
     keyboard_free = Signal()
     said = Signal(str, bool)
 
-    def __init__(self, viewer: Viewer) -> None:
+    def __init__(self, viewer: Viewer, parent_widget: QWidget) -> None:
         super().__init__()
+        self.parent_widget = parent_widget
         self.viewer = viewer
         self.jobs = Jobs(self.complain)
         # One thread does a B-scan nearly as fast as two, and leaves a core to the window.
@@ -120,6 +136,35 @@ class Workbench(QObject):
     def on_close(self, tidy: Callable[[], object]) -> None:
         self._on_close.append(tidy)
 
+    def start_apart(
+        self,
+        key: str,
+        task: Callable[..., T],
+        arguments: Sequence[object],
+        on_done: Callable[[T], object],
+        title: str,
+        on_reading: Callable[[Reading], object] = lambda reading: None,
+    ) -> None:
+        """Long work on the study, in a process of its own, once the open case is saved."""
+        review, worker = self.review, Worker()
+        review.absorb_painting()
+        self.on_close(worker.close)
+
+        def work(job: Job) -> T:
+            def on_message(message: object) -> None:
+                if isinstance(message, Reading):
+                    job.post(on_reading, message)
+                elif isinstance(message, tuple):
+                    job.progress(*message)
+
+            try:
+                review.wait_until_saved()
+                return worker.call(task, *arguments, on_message=on_message)
+            finally:
+                worker.close()
+
+        self.jobs.start(key, work, on_done, title)
+
     def set_study(self, study: Study) -> None:
         if study != self._study:
             self.leave_case()
@@ -147,6 +192,11 @@ class Workbench(QObject):
         self.case_opened.emit()
         self.study_changed.emit()
         self.keyboard_free.emit()
+        if review.damaged:
+            self.complain(
+                f"Your saved work on {bscan_list(review.damaged)} is damaged, so the automatic "
+                f"outline is shown. The files are kept in {review.case.folder / 'damaged'}."
+            )
 
     def lay_out(self, review: Review, position: int) -> None:
         """Show a case, or show it again with another spacing or stretch."""
@@ -250,11 +300,5 @@ class Workbench(QObject):
         if layers.flat and layers.position != self.position:
             self.position = layers.position
             self.review.describe(position=self.position)
+            layers.follow_surfaces()
             self.moved.emit(self.position)
-
-
-def bscan_list(indices: list[int]) -> str:
-    """ "B-scan 4", "B-scans 4, 6" or "12 B-scans"."""
-    if len(indices) > 4:
-        return f"{len(indices)} B-scans"
-    return f"B-scan{'s' * (len(indices) > 1)} {', '.join(map(str, indices))}"

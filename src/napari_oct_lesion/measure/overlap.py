@@ -28,18 +28,35 @@ class Overlap:
 
     @property
     def dice(self) -> float:
-        return _ratio(2 * self.shared, self.found + self.true)
+        return ratio(2 * self.shared, self.found + self.true)
 
     @property
     def ppv(self) -> float:
         """The share of what was found that is true; for a seed, the paper's precision."""
-        return _ratio(self.shared, self.found)
+        return ratio(self.shared, self.found)
 
     @property
     def tpvf(self) -> float:
         """The share of the true lesion that was found."""
-        return _ratio(self.shared, self.true)
+        return ratio(self.shared, self.true)
+
+    @property
+    def union(self) -> int:
+        return self.found + self.true - self.shared
+
+    @property
+    def overlap(self) -> float:
+        """Jaccard's ratio. With the over- and underestimated ratios it makes 1."""
+        return ratio(self.shared, self.union)
+
+    @property
+    def overestimated(self) -> float:
+        return ratio(self.found - self.shared, self.union)
+
+    @property
+    def underestimated(self) -> float:
+        return ratio(self.true - self.shared, self.union)
 
 
-def _ratio(part: int, whole: int) -> float:
+def ratio(part: float, whole: float) -> float:
     return part / whole if whole else math.nan

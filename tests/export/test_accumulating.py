@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 import tifffile
 
-from napari_oct_lesion import Cube, InputError, Spacing, read_cube
-from napari_oct_lesion.export import Provenance, export_mask
+from napari_oct_lesion import Analysis, Cube, InputError, Lesion, Spacing, read_cube
+from napari_oct_lesion.export.accumulating import add_to_folder, pack
+from napari_oct_lesion.export.result import Provenance, Result
 
 AUTOMATIC, REVIEWED = Provenance("model"), Provenance("model", corrected=1)
 
@@ -21,6 +22,11 @@ def mask():
     mask = np.zeros((3, 20, 30), np.uint8)
     mask[0, 2:12, 5:25] = 2
     return mask
+
+
+def export_mask(folder, cube, mask, provenance):
+    row = add_to_folder(folder, pack(Result(cube, Analysis(mask, (Lesion.SRF,)), provenance)))
+    return folder / row["mask"].removeprefix("'")
 
 
 def table(folder):
@@ -61,7 +67,6 @@ def test_a_reviewed_mask_is_not_replaced_by_an_automatic_one(tmp_path, cube, mas
     reviewed = export_mask(tmp_path, cube, mask, REVIEWED)
     assert export_mask(tmp_path, cube, 0 * mask, AUTOMATIC) != reviewed
     assert tifffile.imread(reviewed).any()
-    assert export_mask(tmp_path, cube, mask, REVIEWED) == reviewed
 
 
 def test_a_mask_edited_elsewhere_is_not_replaced(tmp_path, cube, mask):

@@ -1,0 +1,75 @@
+"""The two ways to outline a cube. They hold only settings, so they can be sent to a cluster."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from napari_oct_lesion.analysis import Analysis
+from napari_oct_lesion.cube import Cube, Lesion
+from napari_oct_lesion.export.result import Provenance, Result
+from napari_oct_lesion.inference.description import model_path, read_description
+from napari_oct_lesion.inference.predict import analyse, locate
+from napari_oct_lesion.inference.runners import runner_for
+from napari_oct_lesion.io.label_table import Label, labels_for
+from napari_oct_lesion.jobs import Progress, in_parallel
+from napari_oct_lesion.pseudolabels.from_heatmap import Refinement, pseudo_label
+
+
+@dataclass(frozen=True)
+class SegmenterOutliner:
+    model: Path | None
+    device: str = "auto"
+
+    @property
+    def model_file(self) -> Path:
+        return model_path(self.model, "segmenter")
+
+    @property
+    def name(self) -> str:
+        return read_description(self.model_file, "segmenter").name
+
+    def __call__(self, cube: Cube, progress: Progress) -> Result:
+        segmenter = runner_for(self.model, "segmenter", self.device)
+        return Result(cube, analyse(cube, segmenter, progress), Provenance(self.name))
+
+
+@dataclass(frozen=True)
+class LevelSetOutliner:
+    """The bundled segmenter gives the surfaces that bound the front, and checks the scan."""
+
+    model: Path | None
+    refinement: Refinement
+    labels: Sequence[Label] = ()
+    device: str = "auto"
+
+    @property
+    def model_file(self) -> Path:
+        return model_path(self.model, "locator")
+
+    @property
+    def name(self) -> str:
+        how = self.refinement
+        form = "level set" if how.level_set.dark_pocket else "published level set"
+        locator = read_description(self.model_file, "locator").name
+        return f"{locator}, threshold {how.threshold:g}, {form} of {how.iterations} iterations"
+
+    def __call__(self, cube: Cube, progress: Progress) -> Result:
+        verdicts = labels_for(cube, self.labels)
+        locations = locate(cube, runner_for(self.model, "locator", self.device), progress)
+        retina = analyse(cube, runner_for(None, "segmenter", self.device), progress)
+        mask, surfaces = np.zeros_like(retina.mask), retina.surfaces
+        assert surfaces is not None
+
+        def refine(index: int) -> None:
+            facts = cube.pixel_um, verdicts.get(index), surfaces[index]
+            fluid = pseudo_label(cube.data[index], locations[index], self.refinement, *facts)
+            np.multiply(fluid, np.uint8(Lesion.SRF), out=mask[index])
+
+        in_parallel(refine, range(len(mask)), "Refining", progress)
+        analysis: Analysis = replace(retina, mask=mask, lesions=(Lesion.SRF,))
+        return Result(cube, analysis, Provenance(self.name))
+
+
+Outliner = SegmenterOutliner | LevelSetOutliner

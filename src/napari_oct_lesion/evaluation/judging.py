@@ -1,0 +1,44 @@
+"""Comparing a model, or saved predictions, with graded scans."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from napari_oct_lesion.analysis import Analysis
+from napari_oct_lesion.cube import Lesion
+from napari_oct_lesion.evaluation.tally import Score, compare
+from napari_oct_lesion.imaging.heatmap import Location
+from napari_oct_lesion.inference.predict import analyse, locate
+from napari_oct_lesion.inference.runners import Runner
+from napari_oct_lesion.io.graded import Graded
+from napari_oct_lesion.jobs import Progress, tracked
+
+Cases = Sequence[Callable[[], Graded]]
+
+
+def _scores(case: Graded, found: Analysis, locations: Sequence[Location] = ()) -> list[Score]:
+    scores = [
+        score
+        for number, grader in enumerate(case.graders, start=1)
+        for score in compare(case, found, grader, f"prediction vs grader {number}", locations)
+    ]
+    if len(case.graders) > 1:
+        scores += compare(case, case.graders[1], case.graders[0], "grader 2 vs grader 1")
+    return scores
+
+
+def judge_masks(cases: Cases, progress: Progress) -> list[Score]:
+    """Each case's last mask is the prediction."""
+    loaded = (load() for load in tracked(cases, "Comparing", progress))
+    return [s for c in loaded for s in _scores(replace(c, graders=c.graders[:-1]), c.graders[-1])]
+
+
+def judge_model(
+    cases: Cases, segmenter: Runner, locator: Runner | None, progress: Progress
+) -> list[Score]:
+    scores = []
+    for load in tracked(cases, "Comparing", progress):
+        case = load()
+        with_seeds = locator is not None and Lesion.SRF in case.graders[0].lesions
+        locations = locate(case.cube, locator) if with_seeds else []
+        scores += _scores(case, analyse(case.cube, segmenter), locations)
+    return scores

@@ -1,0 +1,122 @@
+"""One mask against another, as counts that add up over cases and patients."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from typing import Self
+
+import numpy as np
+
+from napari_oct_lesion.analysis import Analysis
+from napari_oct_lesion.cube import Lesion
+from napari_oct_lesion.imaging.heatmap import Location
+from napari_oct_lesion.io.graded import Graded
+from napari_oct_lesion.measure.overlap import Overlap, ratio
+from napari_oct_lesion.measure.volume import nanolitres
+from napari_oct_lesion.pseudolabels.defaults import DEFAULT_THRESHOLD
+
+SURFACES = ("ILM", "BM")
+
+
+@dataclass(frozen=True)
+class Tally:
+    """For one lesion type or one surface. What does not apply stays 0, and its figure is NaN."""
+
+    shared: int = 0
+    found: int = 0
+    true: int = 0
+    pixels: int = 0
+    bscans: int = 0
+    bscans_right: int = 0
+    located: int = 0
+    located_right: int = 0
+    seed: int = 0
+    seed_inside: int = 0
+    ascans: int = 0
+    error_um: float = 0.0
+
+    @classmethod
+    def total(cls, tallies: Sequence[Self]) -> Self:
+        return cls(*map(sum, zip(*map(astuple, tallies), strict=True)))
+
+    @property
+    def is_empty(self) -> bool:
+        """Empty against empty: right, but with no overlap to speak of."""
+        return self.pixels > 0 and self.found + self.true == 0
+
+    def figures(self) -> dict[str, float]:
+        overlap = Overlap(self.shared, self.found, self.true)
+        return {
+            "dice": overlap.dice,
+            "tpvf": overlap.tpvf,
+            "ppv": overlap.ppv,
+            "overlap": overlap.overlap,
+            "overestimated": overlap.overestimated,
+            "underestimated": overlap.underestimated,
+            "pixel_accuracy": ratio(self.pixels - overlap.union + self.shared, self.pixels),
+            "classification_accuracy": ratio(self.bscans_right, self.bscans),
+            "locator_accuracy": ratio(self.located_right, self.located),
+            "seed_precision": ratio(self.seed_inside, self.seed),
+            "surface_error_um": ratio(self.error_um, self.ascans),
+        }
+
+
+@dataclass(frozen=True)
+class Score:
+    """One case, one structure, one pair of masks. `voxel_nl` is None if there is no volume."""
+
+    name: str
+    patient: str
+    pair: str
+    structure: str
+    tally: Tally
+    voxel_nl: float | None
+    unreadable: int
+
+
+def compare(
+    case: Graded, found: Analysis, true: Analysis, pair: str, locations: Sequence[Location] = ()
+) -> list[Score]:
+    """Each lesion type that both looked for, and each surface that both have."""
+    cube, scores = case.cube, []
+
+    def add(structure: str, tally: Tally) -> None:
+        voxel = nanolitres(cube, 1) if tally.bscans == len(cube.data) else None
+        scores.append(
+            Score(cube.name, cube.patient, pair, structure, tally, voxel, len(found.unreadable))
+        )
+
+    for lesion in (lesion for lesion in true.lesions if lesion in found.lesions):
+        if indices := [index for index, graded in case.known.items() if lesion in graded]:
+            seeds = locations if lesion == Lesion.SRF else ()
+            add(lesion.name, _lesion(found, true, lesion, indices, seeds))
+    if cube.spacing and found.surfaces is not None and true.surfaces is not None:
+        errors = np.abs(found.surfaces - true.surfaces)[list(case.known)] * cube.spacing.depth
+        for name, error in zip(SURFACES, errors.transpose(1, 0, 2), strict=True):
+            if known := int(np.isfinite(error).sum()):
+                add(name, Tally(ascans=known, error_um=float(np.nansum(error, dtype=float))))
+    return scores
+
+
+def _lesion(
+    found: Analysis,
+    true: Analysis,
+    lesion: Lesion,
+    indices: Sequence[int],
+    locations: Sequence[Location],
+) -> Tally:
+    tallies = []
+    for index in indices:
+        truth = true.mask[index] == lesion.value
+        overlap = Overlap.of(found.mask[index] == lesion.value, truth)
+        right = bool(overlap.found) == bool(overlap.true)
+        tallies.append(Tally(overlap.shared, overlap.found, overlap.true, truth.size, 1, right))
+        if locations:
+            location = locations[index]
+            seed = Overlap.of(
+                location.seed(DEFAULT_THRESHOLD, truth.shape) & location.has_lesion, truth
+            )
+            right = location.has_lesion == bool(overlap.true)
+            tallies.append(
+                Tally(located=1, located_right=right, seed=seed.found, seed_inside=seed.shared)
+            )
+    return Tally.total(tallies)

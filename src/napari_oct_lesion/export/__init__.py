@@ -1,0 +1,1 @@
+"""Results as files: masks, tables, reports and data sets. See docs/formats.md."""

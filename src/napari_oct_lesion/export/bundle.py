@@ -1,0 +1,135 @@
+"""An export of one case or many, as a new folder that is either whole or absent."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.export.accumulating import TABLE_NAME
+from napari_oct_lesion.export.follow_up import Visit, by_eye, follow_up_rows
+from napari_oct_lesion.export.formats import Format, write_dicom, write_format
+from napari_oct_lesion.export.result import Result
+from napari_oct_lesion.export.rows import Row, tidy_rows, wide_row
+from napari_oct_lesion.files import new_folder
+from napari_oct_lesion.inference.description import shareable_name
+from napari_oct_lesion.io.case_table import plain
+from napari_oct_lesion.io.dicom_frames import frames_of
+from napari_oct_lesion.io.tables import write_table
+from napari_oct_lesion.jobs import Progress, tracked
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A case to export. It is loaded in its turn, so only one cube is in memory.
+
+    One that is not `wanted` only adds its visit to the follow-up of the others.
+    """
+
+    visit: date | None
+    load: Callable[[], Result]
+    wanted: bool = True
+
+
+@dataclass
+class Outcome:
+    """`names` maps each exported name to its source; it is never written into the folder."""
+
+    names: dict[str, str] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+    omissions: list[str] = field(default_factory=list)
+
+
+def export_bundle(
+    folder: Path,
+    entries: Sequence[Entry],
+    formats: Collection[Format],
+    anonymous: bool,
+    progress: Progress,
+) -> Outcome:
+    """A case that fails is named in the outcome, and the others are done."""
+    with new_folder(folder) as temporary:
+        bundle = _Bundle(temporary, formats, anonymous)
+        # Earlier visits first, so that each report can show them.
+        ordered = sorted(entries, key=lambda entry: (entry.visit or date.max, entry.wanted))
+        for entry in tracked(ordered, "Exporting", progress):
+            bundle.add(entry)
+        if not bundle.outcome.names:
+            raise InputError("\n".join(bundle.outcome.failures) or "There is no case to export.")
+        bundle.finish()
+    return bundle.outcome
+
+
+class _Bundle:
+    def __init__(self, folder: Path, formats: Collection[Format], anonymous: bool) -> None:
+        self.outcome = Outcome()
+        self._folder, self._formats, self._anonymous = folder, formats, anonymous
+        self._wide: list[Row] = []
+        self._tidy: list[Row] = []
+        self._visits: list[Visit] = []
+        self._taken: set[str] = set()
+        self._patients: dict[str, tuple[str, date | None]] = {}
+
+    def add(self, entry: Entry) -> None:
+        try:
+            original = entry.load()
+        except InputError as error:
+            (self.outcome.failures if entry.wanted else self.outcome.omissions).append(str(error))
+            return
+        result = self._named(original)
+        if visit := Visit.of(result):
+            self._visits.append(visit)
+        if not entry.wanted:
+            return
+        self._wide.append(wide_row(result))
+        self._tidy += tidy_rows(result)
+        self.outcome.names[result.cube.name] = str(original.cube.source)
+        for kind in self._formats:
+            try:
+                if kind == "dicom":
+                    write_dicom(self._folder, result, frames_of(original.cube), self._anonymous)
+                elif kind == "pdf":
+                    from napari_oct_lesion.export.report import write_report  # Slow to import.
+
+                    eye = next((eye for eye in by_eye(self._visits) if visit in eye), [])
+                    write_report(self._folder / f"{result.cube.name}_report.pdf", result, eye)
+                else:
+                    write_format(kind, self._folder, result)
+            except InputError as error:
+                if isinstance(error.__cause__, OSError):
+                    raise
+                self.outcome.omissions.append(str(error))
+
+    def finish(self) -> None:
+        write_table(self._folder / TABLE_NAME, self._wide)
+        write_table(self._folder / "measurements_tidy.csv", self._tidy)
+        if eyes := [visits for visits in by_eye(self._visits) if visits[0].day < visits[-1].day]:
+            from napari_oct_lesion.export.report import write_follow_up
+
+            rows = [row for visits in eyes for row in follow_up_rows(visits)]
+            write_table(self._folder / "follow-up.csv", rows)
+            for visits in eyes:
+                name = self._unused(f"follow-up_{visits[0].patient[:60]}_{visits[0].eye}")
+                write_follow_up(self._folder / f"{name}.png", visits)
+
+    def _named(self, result: Result) -> Result:
+        cube = result.cube
+        if not self._anonymous:
+            return replace(result, cube=replace(cube, name=self._unused(cube.name)))
+        new = (f"patient-{len(self._patients) + 1:03}", cube.visit)
+        patient, first = (
+            self._patients.setdefault(plain(cube.patient), new) if cube.patient else ("", None)
+        )
+        day = (cube.visit - first).days if cube.visit and first else None
+        name = self._unused(f"case-{len(self._taken) + 1:03}")
+        return result.anonymous(name, patient, day, shareable_name(result.provenance.made_by))
+
+    def _unused(self, wanted: str) -> str:
+        """Text from a header or a table must not become a path."""
+        name = stem = re.sub(r'[\\/:*?"<>|\x00-\x1f]|^\.', "_", wanted)
+        for number in range(2, len(self._taken) + 2):
+            if name.casefold() in self._taken:
+                name = f"{stem}-{number}"
+        self._taken.add(name.casefold())
+        return name

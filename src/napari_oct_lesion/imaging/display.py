@@ -1,0 +1,24 @@
+"""How scans are shown, in the window and in the report alike."""
+
+import numpy as np
+
+from napari_oct_lesion.cube import Floats, Pixels
+
+SURFACE_COLOURS = ((255, 170, 60), (255, 80, 80))
+"""Of the ILM and of Bruch's membrane."""
+
+
+def grey_sample(data: Pixels) -> Pixels:
+    return data[:: -(-len(data) // 8), ::4, ::4]
+
+
+def contrast_limits(data: Pixels) -> tuple[float, float]:
+    low, high = map(float, np.percentile(grey_sample(data), [5, 99.9]))
+    return low, high if high > low else low + 1
+
+
+def projection(data: Pixels) -> Floats:
+    """The mean over depth, from 0 to 255."""
+    means = np.stack([bscan[::2].mean(axis=0, dtype=np.float32) for bscan in data])
+    low, high = np.percentile(means, [0.5, 99.5])
+    return np.asarray(np.clip((means - low) / max(high - low, 1e-6), 0, 1) * 200 + 30, np.float32)

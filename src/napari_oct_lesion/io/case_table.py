@@ -1,0 +1,115 @@
+"""A table of what scan files do not say: patient, visit, eye and spacing."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+from unicodedata import normalize
+
+from napari_oct_lesion.cube import Cube, Eye, Spacing, checked_spacing
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.io.dates import DateOrder, parse_dates
+from napari_oct_lesion.io.paths import exists, stem_of, suffix_of
+from napari_oct_lesion.io.read import READERS
+from napari_oct_lesion.io.sheets import read_rows, scan_named
+from napari_oct_lesion.io.volumes import eye_from
+
+FILE_COLUMN = {"file": ("file", "filename", "path", "image", "scan", "cube")}
+PATIENT_COLUMN = {"patient": ("patient", "patientid")}
+_STEPS = {"bscan_um": ("bscanum",), "depth_um": ("depthum",), "ascan_um": ("ascanum",)}
+_OPTIONAL = {
+    **PATIENT_COLUMN,
+    "visit": ("visit", "date", "visitdate", "scandate", "examdate", "studydate"),
+    "eye": ("eye", "laterality", "side"),
+    **_STEPS,
+}
+_EYE_WORDS = {"RIGHT": "OD", "RE": "OD", "LEFT": "OS", "LE": "OS"}
+
+
+@dataclass(frozen=True)
+class Facts:
+    """`source` is the row's file, if it lies where the row says; otherwise the name must do."""
+
+    where: str = field(repr=False)
+    name: str
+    source: Path | None
+    patient: str
+    visit: date | None
+    eye: Eye | None
+    spacing: Spacing | None
+
+    def given_to(self, cube: Cube) -> Cube:
+        if self.eye and cube.eye not in (None, self.eye):
+            raise InputError(f"{self.where} says {self.eye}, but {cube.name} is {cube.eye}.")
+        cube = replace(cube, patient=self.patient or cube.patient, visit=self.visit or cube.visit)
+        return cube.with_entered(self.spacing, self.eye)
+
+
+def plain(text: str) -> str:
+    """For comparing names and patients."""
+    return normalize("NFKC", text).casefold()
+
+
+def read_cases(path: Path, order: DateOrder | None = None) -> list[Facts]:
+    rows = [
+        (where, row) for where, row in read_rows(path, FILE_COLUMN, _OPTIONAL) if any(row.values())
+    ]
+    visits = parse_dates({where: row["visit"] for where, row in rows if row.get("visit")}, order)
+    return [_facts(row, where, visits.get(where), path) for where, row in rows]
+
+
+def _facts(row: dict[str, str], where: str, visit: date | None, table: Path) -> Facts:
+    if not row["file"]:
+        raise InputError(f"{where}: the file is empty.")
+    word = re.sub(r"\W|EYE$", "", row.get("eye", "").upper())
+    if (eye := eye_from(_EYE_WORDS.get(word, word))) is None and word not in ("", "NA", "UNKNOWN"):
+        raise InputError(f'{where}: the eye "{row["eye"]}" is not OD, OS, right or left.')
+    steps = [row.get(column, "").replace(",", ".") for column in _STEPS]
+    try:
+        spacing = checked_spacing(steps) if any(steps) else None
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
+    file = scan_named(row["file"], table)
+    name = stem_of(file) if suffix_of(file) in READERS else file.name
+    source = file.resolve() if exists(file) else None
+    return Facts(where, plain(name), source, row.get("patient", ""), visit, eye, spacing)
+
+
+def rows_for(name: str, source: Path | None, table: Sequence[Facts]) -> list[Facts]:
+    place, names = source and source.resolve(), (plain(name), plain(name).removesuffix(".ome"))
+    by_path = [row for row in table if row.source and row.source == place]
+    return by_path or [row for row in table if row.source is None and row.name in names]
+
+
+def unused_rows(table: Sequence[Facts], scans: Iterable[tuple[str, Path]]) -> list[str]:
+    """A sentence for each row that names none of the scans. A name that fits several is refused."""
+    fitting: dict[str, list[Path]] = {row.where: [] for row in table}
+    for name, source in scans if table else ():
+        for row in rows_for(name, source, table):
+            fitting[row.where].append(source)
+    for where, sources in fitting.items():
+        if len(set(sources)) > 1:
+            raise InputError(
+                f"{where} fits both {sources[0]} and {sources[1]}; give the file's path."
+            )
+    return [f"{where} names no scan." for where, sources in fitting.items() if not sources]
+
+
+def facts_for(name: str, source: Path | None, table: Sequence[Facts]) -> Facts | None:
+    """The row of a scan. It may be repeated, as in a table of labels, but not contradicted."""
+    rows = rows_for(name, source, table)
+    for row in rows[1:]:
+        if (plain(row.patient), row.visit, row.eye, row.spacing) != (
+            plain(rows[0].patient),
+            rows[0].visit,
+            rows[0].eye,
+            rows[0].spacing,
+        ):
+            raise InputError(f"{row.where} says otherwise of {name} than an earlier line.")
+    return rows[0] if rows else None
+
+
+def with_facts(cube: Cube, table: Sequence[Facts]) -> Cube:
+    facts = facts_for(cube.name, cube.source, table)
+    return facts.given_to(cube) if facts else cube

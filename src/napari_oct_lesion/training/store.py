@@ -1,0 +1,36 @@
+"""Examples are kept in unnamed files, so that a study larger than memory can be trained on."""
+
+import mmap
+import tempfile
+import threading
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from napari_oct_lesion.cube import Mask
+from napari_oct_lesion.errors import InputError, cause_of
+
+_FILE_BYTES = 2**25
+_state = threading.local()
+
+
+def stored(pixels: Mask) -> Mask:
+    """A copy that the system pages in and out. Its file goes with the last array that uses it."""
+    free = getattr(_state, "free", ())
+    if len(free) < pixels.size:
+        free = _new_file(max(_FILE_BYTES, pixels.size))
+    copy, _state.free = np.reshape(free[: pixels.size], pixels.shape), free[pixels.size :]
+    copy[:] = pixels
+    return copy
+
+
+def _new_file(size: int) -> Mask:
+    folder = user_cache_path("napari-oct-lesion")  # The temporary folder may itself be in memory.
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(bytes(size))  # A full disk is an error here, but a crash in a mapped page.
+            file.flush()
+            return np.frombuffer(mmap.mmap(file.fileno(), size), np.uint8)
+    except OSError as error:
+        raise InputError(f"Training needs room in {folder} ({cause_of(error)}).") from error

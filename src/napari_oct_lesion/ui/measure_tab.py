@@ -1,0 +1,205 @@
+"""Step 4: the measurements, the fovea, follow-up, and the 3D view."""
+
+from collections.abc import Sequence
+
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QPixmap, QShowEvent
+from qtpy.QtWidgets import QDialog, QLabel, QWidget
+
+from napari_oct_lesion.cube import LESION_NAMES
+from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.export.rows import Row
+from napari_oct_lesion.measure.etdrs import FULLY_COVERED
+from napari_oct_lesion.measure.measurements import Measurements
+from napari_oct_lesion.review import tasks
+from napari_oct_lesion.review.results import result_of
+from napari_oct_lesion.ui.controls import Choice, Table, button, column, form, row, text
+from napari_oct_lesion.ui.en_face import EnFace
+from napari_oct_lesion.ui.scene import Scene
+from napari_oct_lesion.ui.workbench import Workbench
+
+_SIZES = {
+    "Volume, nL": ("volume_nl", 1),
+    "En-face area, mm²": ("en_face_area_mm2", 2),
+    "B-scan area, mm²": ("bscan_area_mm2", 3),
+    "Greatest height, µm": ("height_um", 0),
+    "Greatest width, µm": ("width_um", 0),
+    "Mean grey level": ("reflectivity", 1),
+}
+_MOST_LISTED = 10
+
+
+def _number(value: float | None, digits: int) -> str:
+    return "n/a" if value is None else f"{value:.{digits}f}"
+
+
+class MeasureTab(QWidget):
+    def __init__(self, bench: Workbench, en_face: EnFace) -> None:
+        super().__init__()
+        self._bench, self._en_face = bench, en_face
+        self._found: Measurements | None = None
+        self.scene = Scene(bench)
+        self.view = Choice(
+            "What the table shows.",
+            {name: name for name in ("Totals", "ETDRS grid", "Largest lesions")},
+        )
+        self.summary, self.table = text(), Table()
+        self.first_bscan = Choice(
+            "Names the upper and lower sectors. Look at the device's own picture of this scan.",
+            {"From file": None, "Superior": "superior", "Inferior": "inferior"},
+        )
+        self.move_fovea = button(
+            bench, "Move fovea", "Then click the fovea in the en-face view above.", self._arm
+        )
+        self.move_fovea.setCheckable(True)
+        self.follow_up: QDialog | None = None
+        column(
+            row(
+                self.view,
+                button(
+                    bench, "3D", "Shows the lesions over Bruch's membrane.", self.scene.toggle, "G"
+                ),
+                button(bench, "Follow-up", "Shows this eye over its visits.", self._follow_up),
+            ),
+            self.table,
+            self.summary,
+            row(
+                self.move_fovea,
+                button(bench, "Find fovea", "Places it automatically.", self._place),
+            ),
+            form({"B-scan 0 is": self.first_bscan}),
+            parent=self,
+        ).addStretch()
+        for ended in (bench.case_opened, en_face.released):
+            ended.connect(self._disarm)
+        self.view.activated.connect(bench.guarded(self._show))
+        self.first_bscan.activated.connect(bench.guarded(self._set_first_bscan))
+        for signal in (bench.case_opened, bench.facts_changed, bench.bscans_changed):
+            signal.connect(self._outdated)
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._outdated()
+
+    def hideEvent(self, event: object) -> None:
+        self._disarm()
+
+    def _disarm(self) -> None:
+        self.move_fovea.setChecked(False)
+        self._en_face.on_click = None
+
+    def _outdated(self, *_: object) -> None:
+        """Old numbers go at once; new ones are made only while they can be seen."""
+        bench = self._bench
+        bench.jobs.cancel("measure")
+        if self._found:
+            self._measured(None)
+        if bench.closed or not (bench.has_case and self.isVisible()):
+            return
+        review = bench.review
+        self.first_bscan.setCurrentIndex(
+            max(self.first_bscan.findData(review.record.first_bscan), 0)
+        )
+        if not review.without_outline:
+            state = review.cube, list(review.bscans), review.record
+            bench.jobs.start("measure", lambda job: result_of(*state).measurements, self._measured)
+
+    def _measured(self, found: Measurements | None) -> None:
+        self._found = found
+        self._bench.measured.emit(found)
+        self._show()
+
+    def _show(self) -> None:
+        found = self._found
+        self.table.setEnabled(found is not None)
+        if found is None:
+            self.table.blank()
+            self.summary.setText("Measuring…")
+            return
+        tables = {"Totals": _totals, "ETDRS grid": _sectors, "Largest lesions": _largest}
+        self.table.fill(tables[self.view.currentData()](found))
+        words = [f"No volume: {found.why_no_volume}." if found.why_no_volume else ""]
+        if found.fovea:
+            words.append(
+                f"Central subfield thickness {_number(found.central_thickness_um, 0)} µm. Fovea: "
+                f"B-scan {found.fovea.bscan:.0f}, {found.fovea.origin}."
+            )
+        if self.view.currentData() == "ETDRS grid":
+            words.append("Volumes in nL. * partly covered by the scan; n/a not covered.")
+        self.summary.setText(" ".join(words).strip())
+
+    def _arm(self) -> None:
+        if self._found and not self._found.fovea:
+            self.move_fovea.setChecked(False)
+            raise InputError(f"There is no grid to move: {self._found.why_no_volume}.")
+        armed = self.move_fovea.isChecked()
+        self._en_face.on_click = (lambda *point: self._place(point)) if armed else None
+        self._bench.say("Click or drag in the en-face view." if armed else "")
+
+    def _place(self, fovea: tuple[float, ...] | None = None) -> None:
+        self._bench.review.describe(fovea=fovea)
+        self._outdated()
+
+    def _set_first_bscan(self) -> None:
+        self._bench.review.describe(first_bscan=self.first_bscan.currentData())
+        self._bench.facts_changed.emit()
+
+    def _follow_up(self) -> None:
+        bench = self._bench
+        arguments = bench.study, bench.review.case
+        bench.start_apart(
+            "follow-up", tasks.draw_follow_up, arguments, self._show_follow_up, "Measuring"
+        )
+
+    def _show_follow_up(self, result: tuple[bytes, list[Row]]) -> None:
+        picture, label, table = QPixmap(), QLabel(), Table()
+        picture.loadFromData(result[0])
+        label.setPixmap(picture.scaledToHeight(480, Qt.TransformationMode.SmoothTransformation))
+        columns = {f"{kind.name}, nL": f"{kind.name.lower()}_nl" for kind in LESION_NAMES}
+        columns["Central thickness, µm"] = "cst_um"
+        lines = [["Visit", "Scan", *columns, "Note"]]
+        for visit in result[1]:
+            values = (visit[key] for key in columns.values())
+            cells = (_number(value if isinstance(value, float) else None, 1) for value in values)
+            lines.append([str(visit["visit"]), str(visit["name"])[:30], *cells, str(visit["note"])])
+        table.fill(lines)
+        self.follow_up = QDialog(self)
+        self.follow_up.setWindowTitle("Follow-up")
+        column(label, table, parent=self.follow_up)
+        self.follow_up.show()
+
+
+def _totals(found: Measurements) -> Sequence[Sequence[str]]:
+    sizes = [found.totals.get(lesion) for lesion in LESION_NAMES]
+    lines = [["", *(lesion.name for lesion in LESION_NAMES)]]
+    for name, (field, digits) in _SIZES.items():
+        values = [getattr(size, field, None) for size in sizes]
+        if any(value is not None for value in values):
+            lines.append([name, *(_number(value, digits) for value in values)])
+    counts = (str(len(found.separate[k])) if k in found.separate else "n/a" for k in LESION_NAMES)
+    return [*lines, ["Separate lesions", *counts]]
+
+
+def _sectors(found: Measurements) -> Sequence[Sequence[str]]:
+    return [["", *(lesion.name for lesion in LESION_NAMES), "µm"]] + [
+        [
+            name + "*" * (sector.covered < FULLY_COVERED),
+            *(_number(sector.volumes_nl.get(lesion), 1) for lesion in LESION_NAMES),
+            _number(sector.thickness_um, 0),
+        ]
+        for name, sector in found.sectors.items()
+    ]
+
+
+def _largest(found: Measurements) -> Sequence[Sequence[str]]:
+    lesions = [(kind, size) for kind, sizes in found.separate.items() for size in sizes]
+    lesions.sort(key=lambda pair: -pair[1].voxels)
+    return [["", "B-scan", "nL", "Height, µm", "Width, µm"]] + [
+        [
+            kind.name,
+            str(size.bscan),
+            _number(size.volume_nl, 1),
+            _number(size.height_um, 0),
+            _number(size.width_um, 0),
+        ]
+        for kind, size in lesions[:_MOST_LISTED]
+    ]

@@ -1,0 +1,71 @@
+"""Studies and models as each release wrote them. These files are never regenerated."""
+
+import shutil
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from napari_oct_lesion import Lesion, analyse, read_cube
+from napari_oct_lesion.inference.description import BUNDLED
+from napari_oct_lesion.review import marks, tasks
+from napari_oct_lesion.review.learning import learn
+from napari_oct_lesion.review.lessons import FINE_TUNING, Lesson
+from napari_oct_lesion.review.session import Review
+from napari_oct_lesion.study.models import import_model, use_model
+from napari_oct_lesion.study.stack import measurable
+from napari_oct_lesion.study.study import Study
+from napari_oct_lesion.training.loop import Run
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(params=sorted(path.name for path in HERE.glob("format-*")))
+def stored(request, tmp_path):
+    return shutil.copytree(HERE / request.param, tmp_path / request.param)
+
+
+def opened(stored):
+    [case] = Study.at(stored / "study").records()
+    return Review(case)
+
+
+def test_the_study_opens_whole(stored):
+    review = opened(stored)
+    review.close()
+    assert np.array_equal(review.mask, np.load(stored / "expected.npz")["mask"])
+    assert [review.bscans[index].record.status for index in (1, 2)] == ["corrected", "approved"]
+    assert (review.bscans[4].record.label, review.bscans[1].record.reviewer) == (False, "Reviewer")
+    assert (review.cube.patient, review.cube.visit, review.cube.eye) == (
+        "P1",
+        date(2026, 3, 9),
+        "OS",
+    )
+    if stored.name != "format-1":
+        assert (review.record.fovea, review.cube.first_bscan) == ((2, 40.5), "inferior")
+        assert np.allclose(review.bscans[3].surfaces, review.automatic(3).surfaces + 2, atol=0.02)
+
+
+def test_the_model_segments_as_it_did_and_can_be_tuned(stored, dice):
+    found = analyse(read_cube(stored / "scan.tif"), stored / "model.safetensors")
+    assert dice(found.mask, np.load(stored / "expected.npz")["segmented"]) > 0.98
+    assert np.isfinite(found.surfaces).all()
+    study = Study.at(stored / "study")
+    use_model(study, import_model(study, stored / "model.safetensors"))
+    [tuned] = learn(Lesson(study, "corrections", "new", FINE_TUNING.but(steps=2)), Run())
+    assert analyse(read_cube(stored / "scan.tif"), tuned).lesions == found.lesions
+
+
+def test_a_first_release_case_gains_surfaces_but_no_volume_that_nobody_looked_for(tmp_path):
+    review = opened(shutil.copytree(HERE / "format-1", tmp_path / "old"))
+    assert measurable(review.bscans) == (Lesion.SRF, Lesion.PED)
+    before = review.mask.copy()
+    for index, bscan in enumerate(review.cube.data):
+        review.offer(index, tasks.segment_bscan(BUNDLED["segmenter"], bscan, None))
+    assert np.array_equal(review.mask[1:3], before[1:3])
+    assert all(bscan.surfaces is not None for bscan in review.bscans)
+    assert measurable(review.bscans) == (Lesion.SRF,)
+    marks.approve(review, range(5))
+    review.close()
+    assert measurable(review.bscans) == tuple(Lesion)

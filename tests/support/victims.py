@@ -1,0 +1,93 @@
+"""Work that runs in a process of its own, to be killed or watched. Each reports its progress."""
+
+import sys
+from itertools import count
+from pathlib import Path
+
+import torch
+
+from napari_oct_lesion import read_cube, simulate_cube
+from napari_oct_lesion.archive.outlining import SegmenterOutliner
+from napari_oct_lesion.archive.run import outline_archive
+from napari_oct_lesion.cube import Spacing
+from napari_oct_lesion.export.bundle import export_bundle
+from napari_oct_lesion.export.formats import FORMAT_NAMES
+from napari_oct_lesion.inference.description import BUNDLED
+from napari_oct_lesion.io.entered import Entered
+from napari_oct_lesion.jobs import no_progress
+from napari_oct_lesion.review import marks, tasks
+from napari_oct_lesion.review.lessons import FINE_TUNING, Lesson
+from napari_oct_lesion.review.results import study_entries
+from napari_oct_lesion.review.session import Review
+from napari_oct_lesion.study.study import Study
+from napari_oct_lesion.training.examples import Example, Split
+from napari_oct_lesion.training.loop import Run, train
+from napari_oct_lesion.training.settings import TrainingSettings
+
+# What each victim would otherwise load or compute anew.
+torch.set_num_threads(1)
+CUBE, MASK = simulate_cube((3, 192, 64))
+SPLIT = Split([Example.of(CUBE.data[1], "", True).outlined(MASK[1])], [])
+SETTINGS = TrainingSettings(steps=10, batch_size=2, inserted_share=0)
+train(SPLIT, SETTINGS.but(steps=2), "", Run("cpu"))
+tasks.warm_tools()
+tasks.warm_segmenter()
+
+
+def edit(report, case):
+    review = Review(case)
+    for stroke in range(300):
+        review.mask[stroke % 3, stroke // 3, :30] = 4
+        review.absorb_painting()
+        if stroke % 4 == 3:
+            review.wait_until_saved()
+            report.value = stroke
+
+
+def export(report, study, folder):
+    for number in count():
+        entries = study_entries(study, tasks.segment_bscan)
+        export_bundle(folder / str(number), entries, ["tiff"], False, no_progress)
+        report.value = number
+
+
+def batch(report, sources, out):
+    """Each round has another spacing, so that it replaces every mask."""
+    for number in count():
+        entered = Entered(Spacing(1000 + number, 10, 90))
+        for _ in outline_archive(sources, out, entered, SegmenterOutliner(None), None, no_progress):
+            report.value = number
+
+
+def learn(report, folder, to_the_end=False):
+    """Once a run is finished it starts again, unless it is to be the last."""
+
+    def started(*_):
+        report.value = -1 if to_the_end else 0
+
+    while True:
+        model = train(SPLIT, SETTINGS, "", Run("cpu", started), folder / "checkpoint")
+        if to_the_end:
+            model.save(folder / "model")
+            report.value = 0
+            return
+        (folder / "checkpoint").unlink()
+
+
+def a_day_offline(folder):
+    """Prints every use of a socket between opening a scan and exporting it."""
+    uses, folder = [], Path(folder)
+    watched = ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto")
+    sys.addaudithook(lambda event, arguments: uses.append(arguments) if event in watched else None)
+    study = Study.at(folder / "study")
+    review = Review(study.add(read_cube(folder / "Doe.tif")))
+    review.describe(patient="P-0042")
+    for index, bscan in enumerate(review.cube.data):
+        review.offer(index, tasks.segment_bscan(BUNDLED["segmenter"], bscan, None))
+    marks.approve(review, range(4))
+    review.close()
+    tasks.learn_lesson(
+        lambda _: None, Lesson(study, "corrections", "new", FINE_TUNING.but(steps=2))
+    )
+    tasks.export_study(lambda _: None, study, None, folder / "out", list(FORMAT_NAMES), False)
+    print(uses)

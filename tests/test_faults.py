@@ -1,0 +1,206 @@
+"""Kills, full disks, damaged files and privacy."""
+
+import csv
+import errno
+import multiprocessing
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import tifffile
+
+from napari_oct_lesion import InputError, read_cube, segment
+from napari_oct_lesion.archive.outlining import SegmenterOutliner
+from napari_oct_lesion.archive.run import outline_archive
+from napari_oct_lesion.export.bundle import export_bundle
+from napari_oct_lesion.files import checksum
+from napari_oct_lesion.io.entered import Entered
+from napari_oct_lesion.jobs import no_progress
+from napari_oct_lesion.review.results import study_entries
+from napari_oct_lesion.review.session import Review
+from napari_oct_lesion.review.tasks import segment_bscan
+from napari_oct_lesion.study.study import Study
+
+KILLS = 25
+SHAPE = (3, 192, 64)
+
+# A server that has imported the libraries forks each victim, so a kill costs no start-up.
+VICTIMS = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+
+
+VICTIMS.set_forkserver_preload(["victims"])
+
+
+@pytest.fixture(autouse=True)
+def same_imports(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+
+
+def killed(work, arguments, longest, seed):
+    """Run `work` until a seeded moment after its first report. Returns its last report."""
+    import victims
+
+    report = VICTIMS.RawValue("i", -1)
+    process = VICTIMS.Process(target=getattr(victims, work), args=(report, *arguments))
+    process.start()
+    while report.value < 0:
+        assert process.is_alive()
+        time.sleep(0.001)
+    time.sleep(random.Random(seed).uniform(0, longest))
+    process.kill()
+    process.join()
+    return report.value
+
+
+@pytest.fixture
+def study(tmp_path, write_cube):
+    study = Study.at(tmp_path / "study")
+    for seed in range(3):
+        study.add(write_cube(tmp_path / "scans" / f"{seed}.tif", seed, SHAPE)[0])
+    return study
+
+
+@pytest.fixture
+def case(study):
+    return next(iter(study.records()))
+
+
+def exported(study, folder):
+    entries = study_entries(study, segment_bscan)
+    return export_bundle(folder, entries, ["tiff"], False, no_progress)
+
+
+def test_a_kill_during_autosave_loses_no_saved_edit(case):
+    for seed in range(KILLS):
+        shutil.rmtree(case.folder / "current", ignore_errors=True)
+        saved = killed("edit", [case], 0.05, seed)
+        review = Review(case)
+        review.close()
+        strokes = review.mask[:, :, :30] == 4
+        assert strokes.all(axis=2).T.ravel()[: saved + 1].all()
+        assert np.array_equal(strokes.any(axis=2), strokes.all(axis=2))
+
+
+def test_a_kill_during_export_leaves_whole_folders_or_none(study, tmp_path):
+    exported(study, tmp_path / "whole")
+    whole = {path.name: path.read_bytes() for path in (tmp_path / "whole").iterdir()}
+    for seed in range(KILLS):
+        killed("export", [study, tmp_path / "out" / str(seed)], 0.2, seed)
+    folders = list((tmp_path / "out").glob("*/[!.]*"))
+    assert len(folders) >= KILLS
+    for folder in folders:
+        assert {path.name: path.read_bytes() for path in folder.iterdir()} == whole
+
+
+def test_a_killed_batch_never_pairs_a_row_with_another_mask_and_is_finished(study, tmp_path):
+    sources, out = sorted((tmp_path / "scans").iterdir()), tmp_path / "out"
+    for seed in range(KILLS):
+        killed("batch", [sources, out], 0.1, seed)
+        with (out / "measurements.csv").open() as file:
+            rows = {row["mask"]: row for row in csv.DictReader(file)}
+        for mask in out.glob("*_mask.tif"):
+            assert rows[mask.name]["mask_checksum"] == checksum(mask)
+    list(outline_archive(sources, out, Entered(), SegmenterOutliner(None), None, no_progress))
+    assert len(list(out.glob("*_mask.tif"))) == len(sources)
+    for source in sources:
+        mask = tifffile.imread(out / f"{source.stem}_mask.tif")
+        assert np.array_equal(mask, segment(read_cube(source)))
+
+
+def test_a_training_killed_again_and_again_ends_with_the_same_weights(tmp_path):
+    for seed in range(KILLS):
+        killed("learn", [tmp_path / "often"], 0.25, seed)
+    for name in ("often", "never"):
+        killed("learn", [tmp_path / name, True], 0, 0)
+    assert checksum(tmp_path / "often" / "model") == checksum(tmp_path / "never" / "model")
+
+
+@pytest.mark.parametrize("cause", [errno.ENOSPC, errno.EROFS])
+def test_a_full_or_read_only_disk_keeps_earlier_results(run, study, tmp_path, monkeypatch, cause):
+    def refuse(*_):
+        raise OSError(cause, os.strerror(cause))
+
+    run("segment", tmp_path / "scans", "--out", tmp_path / "out")
+    before = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    monkeypatch.setattr(os, "fsync" if cause == errno.ENOSPC else "mkdir", refuse)
+    code, _, errors = run("segment", tmp_path / "scans", "--out", tmp_path / "out", "--eye", "OD")
+    if cause == errno.ENOSPC:
+        assert (code, errors.count(os.strerror(cause))) == (1, 3)
+        assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+    with pytest.raises(InputError, match=os.strerror(cause)):
+        exported(study, tmp_path / "new")
+    assert {path.name for path in tmp_path.iterdir()} == {"out", "scans", "study"}
+
+
+def test_a_source_removed_mid_review_loses_nothing(study, case, tmp_path):
+    review = Review(case)
+    (tmp_path / "scans" / "0.tif").rename(tmp_path / "elsewhere.tif")
+    review.mask[1, 5, 5] = 3
+    review.close()
+    outcome = exported(study, tmp_path / "out")
+    assert (list(outcome.names), "no longer at" in outcome.failures[0]) == (["1", "2"], True)
+    again = Review(study.add(read_cube(tmp_path / "elsewhere.tif")))
+    again.close()
+    assert again.mask[1, 5, 5] == 3
+
+
+def test_two_windows_on_one_study_each_keep_their_case(study):
+    first, second = (Review(case) for case in list(study.records())[:2])
+    for review, value in ((first, 1), (second, 3)):
+        review.mask[0, 5, 5] = value
+        study.update(last_case=review.case.folder.name)
+        review.close()
+    saved = [review.case.read_bscan("current", 0, SHAPE) for review in (first, second)]
+    assert [bscan.patch.pixels.item() for bscan in saved] == [1, 3]
+
+
+def test_a_damaged_bscan_is_kept_and_the_rest_of_its_case_opens(case):
+    review = Review(case)
+    review.mask[:2, 5, 5] = 3
+    review.close()
+    (case.folder / "current" / "0001.png").write_bytes(b"damaged")
+    again = Review(case)
+    again.close()
+    assert (again.mask[0, 5, 5], again.mask[1, 5, 5], again.damaged) == (3, 0, [1])
+    assert [path.read_bytes() for path in case.folder.glob("damaged/*")] == [b"damaged"]
+
+
+def test_a_damaged_study_record_is_kept_and_the_cases_open(study):
+    (study.folder / "study.json").write_text("{")
+    assert len(Study.at(study.folder).records()) == 3
+    assert [path.read_text() for path in study.folder.glob("damaged/*")] == ["{"]
+    (study.folder / "study.json").write_text('{"format_version": 9}')
+    with pytest.raises(InputError, match="needs a newer"):
+        Study.at(study.folder)
+
+
+def test_a_study_from_someone_else_cannot_write_outside_its_folder(study, case, tmp_path):
+    record = case.read_record().model_copy(update={"name": "../../x", "patient": "../../y"})
+    case.write_record(record)
+    study.update(last_case="..", segmenter="../../z")
+    assert study.model_in_use("segmenter").parent == study.models_folder
+    (tmp_path / "mine").mkdir()
+    try:
+        (case.folder / "current").symlink_to(tmp_path / "mine", target_is_directory=True)
+    except OSError:
+        pytest.skip("this account cannot make links")
+    with pytest.raises(InputError, match="link"):
+        Review(case)
+
+
+def test_nothing_opens_a_network_connection_and_a_model_names_no_patient(tmp_path, write_cube):
+    write_cube(tmp_path / "Doe.tif", shape=(4, 192, 64))
+    code = "import sys, victims; victims.a_day_offline(sys.argv[1])"
+    done = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "[]\n"), done.stderr
+    [model] = tmp_path.glob("study/models/*.safetensors")
+    assert not [
+        word
+        for word in ("Doe", "P-0042")
+        if word in done.stderr or word.encode() in model.read_bytes()[:20000]
+    ]
