@@ -8,7 +8,11 @@ import random
 import shutil
 import subprocess
 import sys
+import threading
 import time
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -18,7 +22,7 @@ from napari_oct_lesion import InputError, read_cube, segment
 from napari_oct_lesion.archive.outlining import SegmenterOutliner
 from napari_oct_lesion.archive.run import outline_archive
 from napari_oct_lesion.export.bundle import export_bundle
-from napari_oct_lesion.files import checksum
+from napari_oct_lesion.files import checksum, unused_path
 from napari_oct_lesion.io.entered import Entered
 from napari_oct_lesion.jobs import no_progress
 from napari_oct_lesion.review.results import study_entries
@@ -120,21 +124,76 @@ def test_a_training_killed_again_and_again_ends_with_the_same_weights(tmp_path):
     assert checksum(tmp_path / "often" / "model") == checksum(tmp_path / "never" / "model")
 
 
-@pytest.mark.parametrize("cause", [errno.ENOSPC, errno.EROFS])
-def test_a_full_or_read_only_disk_keeps_earlier_results(run, study, tmp_path, monkeypatch, cause):
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_full_disk_keeps_earlier_results(run, study, tmp_path, monkeypatch):
     def refuse(*_):
-        raise OSError(cause, os.strerror(cause))
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     run("segment", tmp_path / "scans", "--out", tmp_path / "out")
-    before = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
-    monkeypatch.setattr(os, "fsync" if cause == errno.ENOSPC else "mkdir", refuse)
+    before = contents(tmp_path)
+    monkeypatch.setattr(os, "fsync", refuse)
     code, _, errors = run("segment", tmp_path / "scans", "--out", tmp_path / "out", "--eye", "OD")
-    if cause == errno.ENOSPC:
-        assert (code, errors.count(os.strerror(cause))) == (1, 3)
-        assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
-    with pytest.raises(InputError, match=os.strerror(cause)):
+    assert (code, errors.count("No space left")) == (1, 3)
+    with pytest.raises(InputError, match="No space left"):
         exported(study, tmp_path / "new")
-    assert {path.name for path in tmp_path.iterdir()} == {"out", "scans", "study"}
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's permissions")
+def test_read_only_folders_are_read_but_refused_for_saving(study, case, tmp_path):
+    def python(*arguments):
+        # Root would write there all the same.
+        bound = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+        return subprocess.run([*bound, sys.executable, *arguments], capture_output=True, text=True)
+
+    for folder in (tmp_path / "scans", study.folder, case.folder):
+        for path in (folder, *filter(Path.is_file, folder.iterdir())):
+            path.chmod(0o555)
+    before, tool = contents(tmp_path), ("-m", "napari_oct_lesion")
+    refused = python(*tool, "segment", tmp_path / "scans", "--out", tmp_path / "scans")
+    assert (refused.returncode, refused.stderr.count("cannot be written (Permission")) == (1, 3)
+    code = "from napari_oct_lesion.review.session import *; import pathlib, sys; "
+    opened = python("-c", code + "Review(Case(pathlib.Path(sys.argv[1])))", case.folder)
+    assert f"InputError: {case.folder} cannot be written" in opened.stderr
+    assert contents(tmp_path) == before
+    done = python(*tool, "export", study.folder, "--out", tmp_path / "out", "--formats", "tiff")
+    assert (done.returncode, len(list(tmp_path.glob("out/*_mask.tif")))) == (0, 3)
+
+
+@contextmanager
+def held_open(path):
+    """As a spreadsheet or a virus scanner does on Windows. Other systems would still replace it."""
+    replace = os.replace
+
+    def as_on_windows(source, target):
+        if path in (Path(source), Path(target)) and not file.closed:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(source, target)
+
+    imitation = nullcontext() if sys.platform == "win32" else patch("os.replace", as_on_windows)
+    with path.open("rb") as file, imitation:
+        yield file
+
+
+@pytest.mark.parametrize("name", ["measurements.csv", "0_mask.tif"])
+def test_a_result_that_is_open_elsewhere_is_named_and_nothing_is_lost(run, study, tmp_path, name):
+    command = "segment", tmp_path / "scans" / "0.tif", "--out", tmp_path / "out"
+    run(*command)
+    before = contents(tmp_path)
+    with held_open(tmp_path / "out" / name):
+        code, _, errors = run(*command, "--eye", "OD")
+    assert (code, f"{name} cannot be written" in errors, "another program" in errors) == (1, 1, 1)
+    assert contents(tmp_path) == before
+
+
+def test_saving_waits_for_a_file_that_is_open_for_a_moment(study, case):
+    with held_open(case.folder / "case.json") as file:
+        threading.Timer(0.1, file.close).start()
+        case.write_record(case.read_record().model_copy(update={"patient": "P1"}))
+    assert case.read_record().patient == "P1"
 
 
 def test_a_source_removed_mid_review_loses_nothing(study, case, tmp_path):
@@ -184,12 +243,22 @@ def test_a_study_from_someone_else_cannot_write_outside_its_folder(study, case, 
     case.write_record(record)
     study.update(last_case="..", segmenter="../../z")
     assert study.model_in_use("segmenter").parent == study.models_folder
-    (tmp_path / "mine").mkdir()
-    try:
-        (case.folder / "current").symlink_to(tmp_path / "mine", target_is_directory=True)
-    except OSError:
+    assert unused_path(tmp_path, record.name).parent == tmp_path
+    case.write_record(record.model_copy(update={"shape": (10**9, 192, 64)}))
+    with pytest.raises(InputError, match=r"damaged \(shape"):
+        case.read_record()
+
+
+@pytest.mark.parametrize("place", ["damaged", "models/unfinished", "{case}/current"])
+def test_a_study_with_a_link_is_refused(study, case, tmp_path, place):
+    study.models_folder.mkdir()
+    link = study.folder / place.format(case=case.folder)
+    with suppress(OSError):
+        link.symlink_to(tmp_path / "scans", target_is_directory=True)
+    if not link.is_symlink():
         pytest.skip("this account cannot make links")
-    with pytest.raises(InputError, match="link"):
+    with pytest.raises(InputError, match="is a link"):
+        Study.at(study.folder)
         Review(case)
 
 

@@ -2,30 +2,67 @@
 
 import hashlib
 import os
+import re
 import shutil
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from napari_oct_lesion.errors import InputError, NewerFormat, cause_of, reading
 
+_HELD_SECONDS = 1.0
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` once the block has succeeded."""
-    temporary = path.with_name(f".{uuid.uuid4().hex}.part")
+    temporary = _beside(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield temporary
         sync(temporary)
-        temporary.replace(path)
+        _move(temporary, path)
     except OSError as error:
         raise InputError(f"{path} cannot be written ({cause_of(error)}).") from error
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+@contextmanager
+def removing(path: Path) -> Iterator[None]:
+    """The file, if any, is gone during the block, and comes back only if the block fails."""
+    aside = _beside(path)
+    with suppress(FileNotFoundError):
+        _move(path, aside)
+    try:
+        yield
+    except BaseException:
+        with suppress(FileNotFoundError):
+            _move(aside, path)
+        raise
+    aside.unlink(missing_ok=True)
+
+
+def _beside(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex}.part")
+
+
+def _move(source: Path, target: Path) -> None:
+    """Windows moves nothing that is open. A virus scanner soon lets go; a spreadsheet does not."""
+    deadline = time.monotonic() + _HELD_SECONDS
+    while True:
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            if time.monotonic() > deadline:
+                cause = "it is read-only or open in another program; close it there and try again"
+                raise PermissionError(error.errno, cause) from error
+            time.sleep(0.05)
 
 
 def sync(path: Path) -> None:
@@ -36,7 +73,7 @@ def sync(path: Path) -> None:
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield a temporary folder that becomes `path`, which must be absent or empty, on success."""
-    temporary = path.resolve().with_name(f".{uuid.uuid4().hex}.part")
+    temporary = _beside(path.resolve())
     try:
         if path.exists() and (path.is_file() or any(path.iterdir())):
             raise InputError(
@@ -48,7 +85,7 @@ def new_folder(path: Path) -> Iterator[Path]:
             sync(file)
         with suppress(FileNotFoundError):
             path.resolve().rmdir()
-        temporary.rename(path.resolve())
+        _move(temporary, path.resolve())
     except OSError as error:
         raise InputError(f"{path} cannot be written ({cause_of(error)}).") from error
     finally:
@@ -73,7 +110,18 @@ def checksum(path: Path) -> str:
         return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
+def refuse_links(paths: Iterable[Path]) -> None:
+    if link := next(filter(Path.is_symlink, paths), None):
+        raise InputError(f"{link} is a link, so saving could write outside the study.")
+
+
+def file_name(text: str) -> str:
+    """Text from a header, a table or a study must not become a path."""
+    return re.sub(r'[\\/:*?"<>|\x00-\x1f]|^\.', "_", text)
+
+
 def unused_path(folder: Path, name: str) -> Path:
     """`folder/name`, with a number if that exists."""
+    name = file_name(name)
     paths = (folder / (name if number == 1 else f"{name} ({number})") for number in count(1))
     return next(path for path in paths if not path.exists())

@@ -1,4 +1,3 @@
-import struct
 from dataclasses import replace
 from datetime import date
 
@@ -155,30 +154,6 @@ def test_a_cirrus_date_counts_only_if_it_has_one_reading(tmp_path):
         with path.open("wb") as file:
             file.truncate(40_960_000)
         assert (read_cube(path).patient, read_cube(path).visit) == ("P_7", visit)
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("a.vol", struct.pack("<12s3I", b"HSF-OCT-103", 8000, 8000, 8000)),
-        (
-            "a.fda",
-            b"FOCTFDA"
-            + bytes(8)
-            + b"\t@IMG_JPEG"
-            + struct.pack("<IB8x3I4x", 25, 2, 8000, 8000, 8000),
-        ),
-        (
-            "a.mhd",
-            b"NDims = 3\nDimSize = 8000 8000 8000\n"
-            b"ElementType = MET_UCHAR\nElementDataFile = a.raw\n",
-        ),
-    ],
-)
-def test_a_header_that_claims_too_much_is_refused(tmp_path, name, content):
-    (tmp_path / name).write_bytes(content)
-    with pytest.raises(InputError, match="limit"):
-        read_cube(tmp_path / name)
 
 
 def test_the_real_vendor_files(real_data):

@@ -1,3 +1,5 @@
+import sys
+
 import napari
 import numpy as np
 import pytest
@@ -9,6 +11,15 @@ from napari_oct_lesion.ui import dialogs
 from napari_oct_lesion.ui.launch import dock_panel
 
 LEFT = Qt.MouseButton.LeftButton
+NETWORK_USES = []
+
+
+def note_network_use(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        NETWORK_USES.append(arguments)
+
+
+sys.addaudithook(note_network_use)
 
 
 class User:
@@ -99,11 +110,14 @@ class User:
 
 @pytest.fixture
 def user(qtbot, monkeypatch):
+    """Whatever a test does in the window must also leave the network alone."""
+    NETWORK_USES.clear()
     user = User(qtbot, monkeypatch)
     yield user
     if not user.bench.closed:
         user.viewer.close()
     assert user.bench.closed
+    assert not NETWORK_USES
 
 
 @pytest.fixture

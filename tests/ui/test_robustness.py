@@ -6,7 +6,6 @@ import pytest
 import tifffile
 
 from napari_oct_lesion import InputError
-from napari_oct_lesion.review.session import Review
 from napari_oct_lesion.ui import dialogs
 from napari_oct_lesion.ui.launch import PLUGIN
 
@@ -83,21 +82,6 @@ def test_a_failed_save_is_shown_and_holds_the_case_and_the_window(
     user.qtbot.waitUntil(lambda: user.panel.header.saved.text() == "Saved")
     user.key("0")
     assert user.review.record.name == "b"
-
-
-@pytest.mark.parametrize("job", ["Locate", "Train", "Evaluate…", "Export study…"])
-def test_closing_during_a_job_saves_and_ends_it(user, opened, job, tmp_path):
-    user.key("a")
-    case = user.review.case
-    user.press("Evaluate")
-    user.press(job, tmp_path / "out", wait=False)
-    thread = user.bench.jobs.shown.thread
-    user.viewer.close()
-    user.qtbot.waitUntil(lambda: not thread.is_alive(), timeout=60_000)
-    again = Review(case)
-    again.close()
-    assert again.record.approved == 1
-    assert not list(tmp_path.glob("out/*"))
 
 
 def test_cancelled_training_offers_to_resume(user, opened):

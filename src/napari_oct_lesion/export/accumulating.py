@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 from napari_oct_lesion.errors import InputError, reading
 from napari_oct_lesion.export.result import Result
 from napari_oct_lesion.export.rows import wide_row
-from napari_oct_lesion.files import checksum, replacing, sync
+from napari_oct_lesion.files import checksum, removing, replacing, sync
 from napari_oct_lesion.io.tables import as_cell, as_text, write_cells
 from napari_oct_lesion.io.tiff import MASK_ENDING, write_tiff
 
@@ -66,10 +66,9 @@ def add_to_folder(folder: Path, packed: Packed, stamp: str = "") -> Row:
             columns = list(dict.fromkeys(itertools.chain(*rows)))
             # A kill may leave a row without its mask, which is redone, but never with another mask.
             sync(temporary)
-            path.unlink(missing_ok=True)
-            write_cells(
-                folder / TABLE_NAME, [columns, *([r.get(c, "") for c in columns] for r in rows)]
-            )
+            with removing(path):
+                cells = [columns, *([r.get(c, "") for c in columns] for r in rows)]
+                write_cells(folder / TABLE_NAME, cells)
     return row
 
 

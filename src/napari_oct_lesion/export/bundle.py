@@ -1,6 +1,5 @@
 """An export of one case or many, as a new folder that is either whole or absent."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -12,7 +11,7 @@ from napari_oct_lesion.export.follow_up import Visit, by_eye, follow_up_rows
 from napari_oct_lesion.export.formats import Format, write_dicom, write_format
 from napari_oct_lesion.export.result import Result
 from napari_oct_lesion.export.rows import Row, tidy_rows, wide_row
-from napari_oct_lesion.files import new_folder
+from napari_oct_lesion.files import file_name, new_folder
 from napari_oct_lesion.inference.description import shareable_name
 from napari_oct_lesion.io.case_table import plain
 from napari_oct_lesion.io.dicom_frames import frames_of
@@ -126,8 +125,7 @@ class _Bundle:
         return result.anonymous(name, patient, day, shareable_name(result.provenance.made_by))
 
     def _unused(self, wanted: str) -> str:
-        """Text from a header or a table must not become a path."""
-        name = stem = re.sub(r'[\\/:*?"<>|\x00-\x1f]|^\.', "_", wanted)
+        name = stem = file_name(wanted)
         for number in range(2, len(self._taken) + 2):
             if name.casefold() in self._taken:
                 name = f"{stem}-{number}"

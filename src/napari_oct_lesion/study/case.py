@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from filelock import BaseFileLock, FileLock, Timeout
-from pydantic import FiniteFloat, field_validator
+from pydantic import Field, FiniteFloat, field_validator
 
-from napari_oct_lesion.cube import Cube, Eye, Side, Spacing
+from napari_oct_lesion.cube import MAX_BSCAN_SIDE, MAX_BSCANS, Cube, Eye, Side, Spacing
 from napari_oct_lesion.errors import InputError, cause_of
-from napari_oct_lesion.files import set_aside
+from napari_oct_lesion.files import refuse_links, set_aside
 from napari_oct_lesion.io.paths import exists
 from napari_oct_lesion.io.read import read_cube
 from napari_oct_lesion.jobs import Progress, no_progress
@@ -20,6 +20,8 @@ from napari_oct_lesion.records import Record, read_record, write_record
 from napari_oct_lesion.study.bscan import BScan, read_bscan, write_bscan
 
 Kind = Literal["automatic", "current"]
+_Count = Annotated[int, Field(ge=1, le=MAX_BSCANS)]
+_Side = Annotated[int, Field(ge=1, le=MAX_BSCAN_SIDE)]
 
 
 class SourceError(InputError):
@@ -34,7 +36,7 @@ class CaseRecord(Record, frozen=True):
     source: str
     source_from_study: str | None = None
     checksum: str
-    shape: tuple[int, int, int]
+    shape: tuple[_Count, _Side, _Side]
     patient: str = ""
     visit: date | None = None
     spacing: Spacing | None = None
@@ -86,10 +88,7 @@ class Case:
 
     def lock(self) -> BaseFileLock:
         """Take the lock. The system releases it if the process dies."""
-        study = self.folder.parents[1]
-        inside = (self.folder.parent, self.folder, *self.folder.glob("*"), *study.glob("*"))
-        if link := next(filter(Path.is_symlink, inside), None):
-            raise InputError(f"{link} is a link, so saving could write outside the study.")
+        refuse_links([self.folder, *self.folder.glob("*")])
         lock = FileLock(self.folder / "lock", thread_local=False)
         try:
             lock.acquire(timeout=0)

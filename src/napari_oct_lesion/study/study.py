@@ -10,7 +10,7 @@ from natsort import natsorted
 
 from napari_oct_lesion.cube import Cube
 from napari_oct_lesion.errors import InputError, reading
-from napari_oct_lesion.files import set_aside
+from napari_oct_lesion.files import refuse_links, set_aside
 from napari_oct_lesion.inference.description import BUNDLED, BUNDLED_MPB_CNN
 from napari_oct_lesion.networks.names import Role
 from napari_oct_lesion.records import Record, read_record, write_record
@@ -54,6 +54,7 @@ class Study:
             if used:
                 raise InputError(f"{folder} is not a study; a new study needs an empty folder.")
             write_record(StudyRecord(), folder / _RECORD_NAME)
+        refuse_links([*folder.glob("*"), *study.models_folder.glob("*")])
         try:
             study.read_record()
         except InputError as error:  # It holds only the last case and the choice of models.

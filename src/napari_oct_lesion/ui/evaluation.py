@@ -12,6 +12,7 @@ from napari_oct_lesion.review import tasks
 from napari_oct_lesion.review.grading import Trial, scans_by_name
 from napari_oct_lesion.training.settings import TrainingSettings
 from napari_oct_lesion.ui import dialogs
+from napari_oct_lesion.ui.apart import start_apart
 from napari_oct_lesion.ui.controls import Choice, button, column, form, set_tip, text
 from napari_oct_lesion.ui.workbench import Workbench
 
@@ -76,8 +77,8 @@ class Evaluation(QWidget):
             self._finished(trial.out)
 
         self.result.setText("")
-        self._bench.start_apart(
-            "evaluate", tasks.run_trial, [trial], done, "Starting the evaluation"
+        start_apart(
+            self._bench, "evaluate", tasks.run_trial, [trial], done, "Starting the evaluation"
         )
 
     def _finished(self, folder: Path) -> None:

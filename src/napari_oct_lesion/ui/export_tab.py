@@ -10,6 +10,7 @@ from napari_oct_lesion.files import unused_path
 from napari_oct_lesion.review import tasks
 from napari_oct_lesion.review.results import require_outlines
 from napari_oct_lesion.ui import dialogs
+from napari_oct_lesion.ui.apart import start_apart
 from napari_oct_lesion.ui.controls import button, column, row, text, tick_box
 from napari_oct_lesion.ui.workbench import Workbench
 
@@ -70,6 +71,6 @@ class ExportTab(QWidget):
 
         arguments = bench.study, None if whole_study else review.case, folder, formats, anonymous
         # A key of its own: the next export must not cancel this one.
-        bench.start_apart(
-            f"export {folder}", tasks.export_study, arguments, done, "Starting the export"
+        start_apart(
+            bench, f"export {folder}", tasks.export_study, arguments, done, "Starting the export"
         )

@@ -13,6 +13,7 @@ from napari_oct_lesion.measure.etdrs import FULLY_COVERED
 from napari_oct_lesion.measure.measurements import Measurements
 from napari_oct_lesion.review import tasks
 from napari_oct_lesion.review.results import result_of
+from napari_oct_lesion.ui.apart import start_apart
 from napari_oct_lesion.ui.controls import Choice, Table, button, column, form, row, text
 from napari_oct_lesion.ui.en_face import EnFace
 from napari_oct_lesion.ui.scene import Scene
@@ -146,8 +147,8 @@ class MeasureTab(QWidget):
     def _follow_up(self) -> None:
         bench = self._bench
         arguments = bench.study, bench.review.case
-        bench.start_apart(
-            "follow-up", tasks.draw_follow_up, arguments, self._show_follow_up, "Measuring"
+        start_apart(
+            bench, "follow-up", tasks.draw_follow_up, arguments, self._show_follow_up, "Measuring"
         )
 
     def _show_follow_up(self, result: tuple[bytes, list[Row]]) -> None:

@@ -13,6 +13,7 @@ from napari_oct_lesion.review import tasks
 from napari_oct_lesion.review.lessons import FINE_TUNING, Lesson, LessonKind, checkpoints, verdict
 from napari_oct_lesion.study.models import use_model
 from napari_oct_lesion.training.settings import TrainingSettings
+from napari_oct_lesion.ui.apart import start_apart
 from napari_oct_lesion.ui.controls import (
     Choice,
     button,
@@ -155,7 +156,8 @@ class TrainTab(QWidget):
         self.curve.show()
         self.verdict.hide()
         self.adopt.hide()
-        bench.start_apart(
+        start_apart(
+            bench,
             "train",
             tasks.learn_lesson,
             [lesson],

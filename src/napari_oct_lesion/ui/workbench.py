@@ -1,9 +1,9 @@
 """What the parts of the panel share: the study, the open case, the jobs, and a line to speak in."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from napari import Viewer
 from qtpy.QtCore import QObject, Qt, Signal
@@ -11,15 +11,13 @@ from qtpy.QtWidgets import QApplication, QWidget
 
 from napari_oct_lesion.cube import bscan_list
 from napari_oct_lesion.errors import InputError
-from napari_oct_lesion.jobs import Reading
 from napari_oct_lesion.review.recent import read_recent
 from napari_oct_lesion.review.session import Review
 from napari_oct_lesion.review.worker import Worker
 from napari_oct_lesion.study.study import Study
-from napari_oct_lesion.ui.jobs import Job, Jobs
+from napari_oct_lesion.ui.jobs import Jobs
 from napari_oct_lesion.ui.layers import Layers
 
-T = TypeVar("T")
 CASE_JOBS = (
     "segment",
     "locate",
@@ -135,35 +133,6 @@ class Workbench(QObject):
 
     def on_close(self, tidy: Callable[[], object]) -> None:
         self._on_close.append(tidy)
-
-    def start_apart(
-        self,
-        key: str,
-        task: Callable[..., T],
-        arguments: Sequence[object],
-        on_done: Callable[[T], object],
-        title: str,
-        on_reading: Callable[[Reading], object] = lambda reading: None,
-    ) -> None:
-        """Long work on the study, in a process of its own, once the open case is saved."""
-        review, worker = self.review, Worker()
-        review.absorb_painting()
-        self.on_close(worker.close)
-
-        def work(job: Job) -> T:
-            def on_message(message: object) -> None:
-                if isinstance(message, Reading):
-                    job.post(on_reading, message)
-                elif isinstance(message, tuple):
-                    job.progress(*message)
-
-            try:
-                review.wait_until_saved()
-                return worker.call(task, *arguments, on_message=on_message)
-            finally:
-                worker.close()
-
-        self.jobs.start(key, work, on_done, title)
 
     def set_study(self, study: Study) -> None:
         if study != self._study:

@@ -1,0 +1,41 @@
+"""Long work on the whole study, in a process of its own."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from napari_oct_lesion.jobs import Reading
+from napari_oct_lesion.review.worker import Worker
+from napari_oct_lesion.ui.jobs import Job
+from napari_oct_lesion.ui.workbench import Workbench
+
+T = TypeVar("T")
+
+
+def start_apart(
+    bench: Workbench,
+    key: str,
+    task: Callable[..., T],
+    arguments: Sequence[object],
+    on_done: Callable[[T], object],
+    title: str,
+    on_reading: Callable[[Reading], object] = lambda reading: None,
+) -> None:
+    """The task reads the study from disk, so it starts once the open case is saved."""
+    review, worker = bench.review, Worker()
+    review.absorb_painting()
+    bench.on_close(worker.close)
+
+    def work(job: Job) -> T:
+        def on_message(message: object) -> None:
+            if isinstance(message, Reading):
+                job.post(on_reading, message)
+            elif isinstance(message, tuple):
+                job.progress(*message)
+
+        try:
+            review.wait_until_saved()
+            return worker.call(task, *arguments, on_message=on_message)
+        finally:
+            worker.close()
+
+    bench.jobs.start(key, work, on_done, title)
