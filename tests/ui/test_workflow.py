@@ -6,6 +6,7 @@ import tifffile
 import trimesh
 from qtpy.QtCore import Qt
 
+from napari_oct_lesion import segment
 from napari_oct_lesion.study.study import Study
 
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -154,10 +155,31 @@ def test_spacing_and_eye_can_be_entered(user, tmp_path, write_cube):
     assert "in µm" in user.message
     user.type(form.spacing[2], "40")
     user.qtbot.keyClick(form.eye, Qt.Key.Key_End)
+    user.wait()
     assert (user.review.cube.spacing, user.review.cube.eye) == ((100, 2.5, 40), "OS")
     assert header.volume.text().split()[1] == f"{(user.review.mask == 2).sum() / 100:.1f}"
     user.key("z", CONTROL)
     assert user.review.mask[6].any()
+
+
+def test_an_unusual_spacing_outlines_again_and_an_impossible_one_is_questioned(
+    user, tmp_path, write_cube
+):
+    cube, _ = write_cube(tmp_path / "a.tif", with_spacing=False)
+    user.press("Scan…", [cube.source])
+    user.bench.layers.mask.paint((6, 50, 50), 2)
+    user.wait()
+    before, fields = user.review.mask.copy(), user.panel.open_tab.form.spacing
+    for field, typed in zip(fields, ("500", "5", "47"), strict=True):
+        user.type(field, typed)
+    user.wait()
+    expected = segment(cube.with_entered((500, 5, 47)))
+    expected[6] = before[6]
+    assert np.array_equal(user.review.mask, expected)
+    assert not np.array_equal(before, expected)
+    assert not user.panel.header.warning.isVisible()
+    user.type(fields[1], "50")
+    assert "19.2 mm deep" in user.panel.header.warning.text()
 
 
 def test_it_fits_a_small_screen(user, opened):

@@ -11,6 +11,7 @@ from napari_oct_lesion.cube import EYE_NAMES, LESION_NAMES
 from napari_oct_lesion.export import plots
 from napari_oct_lesion.export.follow_up import Visit, change_maps, previous
 from napari_oct_lesion.export.result import Result
+from napari_oct_lesion.export.rows import rounded
 from napari_oct_lesion.files import replacing
 from napari_oct_lesion.measure.etdrs import FULLY_COVERED
 
@@ -111,9 +112,6 @@ def _table(page: Figure, result: Result) -> None:
         for x, cell in zip(places, cells, strict=False):
             page.text(x, y, cell, style, ha="right")
 
-    def number(value: float | None, digits: int) -> str:
-        return "n/a" if value is None else f"{value:.{digits}f}"
-
     write(0.853, list(headings), color="0.35")
     for y, (lesion, name) in zip(0.835 - 0.016 * np.arange(4), LESION_NAMES.items(), strict=True):
         page.text(_LEFT, y, "\u25a0", color=plots.colour(lesion))
@@ -122,23 +120,23 @@ def _table(page: Figure, result: Result) -> None:
             write(y, ["n/a"])
             continue
         circles = [
-            number(sector.volumes_nl.get(lesion), 1) + "*" * (sector.covered < FULLY_COVERED)
+            rounded(sector.volumes_nl.get(lesion), 1) + "*" * (sector.covered < FULLY_COVERED)
             for sector in list(found.sectors.values())[:3]
         ]
         area = size.bscan_area_mm2 if single else size.en_face_area_mm2
         cells = [
-            number(size.volume_nl, 1),
+            rounded(size.volume_nl, 1),
             *(circles or ["n/a"] * 3),
-            number(area, 3 if single else 2),
+            rounded(area, 3 if single else 2),
         ]
-        cells += [number(value, 0) for value in (size.height_um, size.width_um)]
+        cells += [rounded(value, 0) for value in (size.height_um, size.width_um)]
         grey = "n/a" if size.reflectivity is None else f"{size.reflectivity:.3g}"
         write(y, [*cells, grey, str(len(found.separate[lesion]))])
     if found.fovea:
         page.text(
             _LEFT,
             0.765,
-            f"Central subfield thickness {number(found.central_thickness_um, 0)} µm.   Fovea: "
+            f"Central subfield thickness {rounded(found.central_thickness_um, 0)} µm.   Fovea: "
             f"B-scan {found.fovea.bscan:.0f}, A-scan {found.fovea.ascan:.0f}, "
             f"{found.fovea.origin}.",
         )

@@ -23,6 +23,11 @@ _SIZE_MEASURES = {
 _ORDER = tuple(LESION_NAMES)
 
 
+def rounded(value: float | None, digits: int) -> str:
+    """A figure for a person to read."""
+    return "n/a" if value is None else f"{value:.{digits}f}"
+
+
 def _identity(result: Result) -> Row:
     cube = result.cube
     return {"name": cube.name, "eye": cube.eye, "patient": cube.patient, "visit": result.visit}

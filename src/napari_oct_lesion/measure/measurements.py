@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from napari_oct_lesion.analysis import Analysis
-from napari_oct_lesion.cube import Cube, Floats, Lesion, field_fault
+from napari_oct_lesion.cube import Cube, Floats, Lesion
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.measure.etdrs import LEAST_COVERED, Grid
 from napari_oct_lesion.measure.fovea import Fovea, find_fovea
@@ -15,6 +15,7 @@ from napari_oct_lesion.measure.volume import (
     CUBIC_UM_PER_NL,
     is_too_unreadable,
     scan_warning,
+    spacing_warning,
     why_no_volume,
 )
 
@@ -60,7 +61,8 @@ def measure_cube(
 
     `fovea` is a (B-scan, A-scan); without it, the foveal pit is searched for.
     """
-    reason, warning = why_no_volume(cube, analysis.unreadable), _warning(cube, analysis)
+    reason = why_no_volume(cube, analysis.unreadable)
+    warning = "; ".join(filter(None, (scan_warning(analysis.unreadable), spacing_warning(cube))))
     if is_too_unreadable(cube, analysis.unreadable):
         return Measurements(reason, warning)
     if analysis.mask.shape != cube.data.shape or analysis.mask.dtype != np.uint8:
@@ -88,12 +90,6 @@ def measure_cube(
     maps = {lesion: heights_um[lesion] for lesion in analysis.lesions}
     sectors = _sectors(Grid(cube, centre), maps, thickness)
     return Measurements(None, warning, totals, separate, maps, thickness, centre, sectors)
-
-
-def _warning(cube: Cube, analysis: Analysis) -> str:
-    fault = cube.spacing and field_fault(cube.data.shape, cube.spacing)
-    doubts = scan_warning(analysis.unreadable), fault and f"check the spacing: {fault}"
-    return "; ".join(filter(None, doubts))
 
 
 def _sectors(grid: Grid, heights_um: dict[Lesion, Floats], thickness: Floats) -> dict[str, Sector]:

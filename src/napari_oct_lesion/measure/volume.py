@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from napari_oct_lesion.cube import Cube, Lesion, Mask, bscan_list
+from napari_oct_lesion.cube import Cube, Lesion, Mask, bscan_list, field_fault
 
 CUBIC_UM_PER_NL = 1e6
 MOST_UNREADABLE = 0.1
@@ -17,6 +17,12 @@ def scan_warning(unreadable: Sequence[int]) -> str:
         return ""
     verb = "looks" if len(unreadable) == 1 else "look"
     return f"{bscan_list(unreadable)} {verb} upside down, very poor or not like a retina"
+
+
+def spacing_warning(cube: Cube) -> str:
+    """An entered spacing is used even where a file's would not be."""
+    fault = cube.spacing and field_fault(cube.data.shape, cube.spacing)
+    return f"check the spacing: {fault}" if fault else ""
 
 
 def is_too_unreadable(cube: Cube, unreadable: Sequence[int]) -> bool:

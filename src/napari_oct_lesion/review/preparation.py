@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from napari_oct_lesion.cube import Cube, Pixels
+from napari_oct_lesion.cube import Cube, Pixels, Spacing
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.inference.predict import PixelSize
 from napari_oct_lesion.io.read import read_cube
@@ -72,11 +72,13 @@ class Prepared:
     case: Case
     cube: Cube | None = None
     model: Path | None = None
+    spacing: Spacing | None = None
     results: dict[int, BScan] = field(default_factory=dict)
 
     def fill(self, worker: Worker, model: Path, progress: Progress) -> None:
         record = self.case.read_record()
         self.cube, self.model = self.case.read_source(record, progress), model
+        self.spacing = record.spacing
         cube = self.cube.with_entered(record.spacing)
         missing = set(range(len(cube.data))) - self.case.saved("automatic")
         middle = len(cube.data) // 2
@@ -86,9 +88,10 @@ class Prepared:
             self.results[index] = result
 
     def open(self, model: Path) -> Review:
-        """Open the case with whatever is ready, if `model` is still the one in use."""
+        """Open the case with whatever is ready, if the model and the spacing are still the same."""
         review = Review(self.case, self.cube)
-        results = dict(self.results) if model == self.model else {}
+        current = (model, review.record.spacing) == (self.model, self.spacing)
+        results = dict(self.results) if current else {}
         for index in results.keys() & review.without_outline:
             review.offer(index, results[index])
         return review

@@ -53,7 +53,7 @@ def study_entries(study: Study, segment: Segment, only: Case | None = None) -> l
             raise record
         cube, bscans = case.read_cube(record), case.read_bscans(record.shape)
         for index, bscan in enumerate(bscans):
-            if bscan.record.tool is None and not bscan.record.protected:
+            if bscan.record.awaits_model:
                 found = segment(model, cube.data[index], cube.pixel_um)
                 bscans[index] = under_label(found, bscan.record.label)
         return result_of(cube, bscans, record)

@@ -10,6 +10,7 @@ import numpy as np
 
 from napari_oct_lesion.cube import Cube, Lesion, Mask
 from napari_oct_lesion.errors import InputError
+from napari_oct_lesion.imaging.frame import frame_shape
 from napari_oct_lesion.study.autosave import Autosave
 from napari_oct_lesion.study.bscan import BScan, Tool
 from napari_oct_lesion.study.case import Case, CaseRecord, Kind
@@ -60,6 +61,11 @@ class Review:
     def without_outline(self) -> list[int]:
         """The B-scans that neither a model nor the reviewer has done."""
         return [index for index, bscan in enumerate(self.bscans) if not bscan.record.has_outline]
+
+    @property
+    def frame(self) -> tuple[int, int]:
+        """The size at which a model sees the B-scans. An unusual spacing changes it."""
+        return frame_shape(self.mask.shape[1:], self.cube.pixel_um)
 
     def voxels(self, lesion: Lesion) -> int:
         return sum(bscan.patch.areas[lesion] for bscan in self.bscans)
@@ -128,9 +134,11 @@ class Review:
         record = CaseRecord.model_validate(self.record.model_dump() | changes)
         if record != self.record:
             entered = changes.keys() - {"position", "corrected", "approved"}
-            self.record = record
+            self.record, frame = record, self.frame
             self.cube = record.given_to(self._source) if entered else self.cube
             self.autosave.put("record", partial(self.case.write_record, record))
+            if self.frame != frame:
+                self._drop_segmented()
 
     def wait_until_saved(self) -> None:
         """Any thread may call this."""
@@ -147,6 +155,12 @@ class Review:
         """If saving fails this raises, and the case stays open with its edits."""
         self.save_now()
         self._lock.release()
+
+    def _drop_segmented(self) -> None:
+        """They were made at the wrong scale, and are made again like any that are missing."""
+        for index, bscan in enumerate(self.bscans):
+            if bscan.record.tool == "segmenter" and not bscan.record.protected:
+                self.offer(index, BScan())
 
     def _step(self, changes: Mapping[int, BScan]) -> None:
         if changes:

@@ -53,6 +53,11 @@ class BScanRecord(Record, frozen=True):
         return self.tool is not None or self.label is False
 
     @property
+    def awaits_model(self) -> bool:
+        """A "no" is an outline of the fluid, but says nothing of the other types."""
+        return self.tool is None and not self.protected
+
+    @property
     def protected(self) -> bool:
         """No model and no slider may replace it."""
         return self.status != "automatic"

@@ -9,6 +9,7 @@ from napari_oct_lesion.inference.description import read_description
 from napari_oct_lesion.networks.names import Role
 from napari_oct_lesion.review import tasks
 from napari_oct_lesion.review.preparation import nearest_first
+from napari_oct_lesion.study.case import Case
 from napari_oct_lesion.ui.jobs import Job
 from napari_oct_lesion.ui.workbench import Workbench
 
@@ -18,7 +19,9 @@ class Finding:
         self._bench, self._when_free = bench, when_free
         self.locations: dict[int, Location] = {}
         self.locator_name = ""
+        self._framed: tuple[Case, tuple[int, int]] | None = None
         bench.case_opened.connect(self._case_opened)
+        bench.facts_changed.connect(self._follow_spacing)
 
     def segment(self) -> None:
         """Run the segmenter in use again, over the whole cube."""
@@ -48,7 +51,17 @@ class Finding:
     def _case_opened(self) -> None:
         self.locations.clear()
         if self._bench.has_case:
-            self._segment(self._bench.review.without_outline, lambda: None)
+            review = self._bench.review
+            self._framed = review.case, review.frame
+            waiting = (i for i, bscan in enumerate(review.bscans) if bscan.record.awaits_model)
+            self._segment(list(waiting), lambda: None)
+
+    def _follow_spacing(self) -> None:
+        if self._framed and self._bench.has_case:
+            review, (case, frame) = self._bench.review, self._framed
+            if review.case == case and review.frame != frame:
+                self._bench.jobs.cancel("locate")
+                self._case_opened()
 
     def _segment(self, indices: Iterable[int], done: Callable[[], None]) -> None:
         def finished() -> None:

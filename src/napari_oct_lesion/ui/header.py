@@ -5,7 +5,12 @@ from qtpy.QtWidgets import QWidget
 from superqt import QElidingLabel
 
 from napari_oct_lesion.cube import EYE_NAMES, LESION_NAMES, bscan_list
-from napari_oct_lesion.measure.volume import nanolitres, scan_warning, why_no_volume
+from napari_oct_lesion.measure.volume import (
+    nanolitres,
+    scan_warning,
+    spacing_warning,
+    why_no_volume,
+)
 from napari_oct_lesion.review.session import Review
 from napari_oct_lesion.study.stack import flagged, measurable
 from napari_oct_lesion.ui.controls import ALERT_STYLE, column, row, set_tip, text
@@ -32,6 +37,8 @@ def volume_words(review: Review) -> str:
 def warning_words(review: Review) -> str:
     if unreadable := flagged(review.bscans):
         return f"{scan_warning(unreadable)}. Press D to look; approve what you can vouch for."
+    if doubt := spacing_warning(review.cube):
+        return f"{doubt.capitalize()}."
     sought = {lesion for bscan in review.bscans for lesion in bscan.record.lesions}
     partly = sorted(sought - set(measurable(review.bscans)))
     if partly and not review.without_outline:

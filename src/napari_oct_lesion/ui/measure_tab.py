@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QDialog, QLabel, QWidget
 
 from napari_oct_lesion.cube import LESION_NAMES
 from napari_oct_lesion.errors import InputError
-from napari_oct_lesion.export.rows import Row
+from napari_oct_lesion.export.rows import Row, rounded
 from napari_oct_lesion.measure.etdrs import FULLY_COVERED
 from napari_oct_lesion.measure.measurements import Measurements
 from napari_oct_lesion.review import tasks
@@ -28,10 +28,6 @@ _SIZES = {
     "Mean grey level": ("reflectivity", 1),
 }
 _MOST_LISTED = 10
-
-
-def _number(value: float | None, digits: int) -> str:
-    return "n/a" if value is None else f"{value:.{digits}f}"
 
 
 class MeasureTab(QWidget):
@@ -121,7 +117,7 @@ class MeasureTab(QWidget):
         words = [f"No volume: {found.why_no_volume}." if found.why_no_volume else ""]
         if found.fovea:
             words.append(
-                f"Central subfield thickness {_number(found.central_thickness_um, 0)} µm. Fovea: "
+                f"Central subfield thickness {rounded(found.central_thickness_um, 0)} µm. Fovea: "
                 f"B-scan {found.fovea.bscan:.0f}, {found.fovea.origin}."
             )
         if self.view.currentData() == "ETDRS grid":
@@ -160,7 +156,7 @@ class MeasureTab(QWidget):
         lines = [["Visit", "Scan", *columns, "Note"]]
         for visit in result[1]:
             values = (visit[key] for key in columns.values())
-            cells = (_number(value if isinstance(value, float) else None, 1) for value in values)
+            cells = (rounded(value if isinstance(value, float) else None, 1) for value in values)
             lines.append([str(visit["visit"]), str(visit["name"])[:30], *cells, str(visit["note"])])
         table.fill(lines)
         self.follow_up = QDialog(self)
@@ -175,7 +171,7 @@ def _totals(found: Measurements) -> Sequence[Sequence[str]]:
     for name, (field, digits) in _SIZES.items():
         values = [getattr(size, field, None) for size in sizes]
         if any(value is not None for value in values):
-            lines.append([name, *(_number(value, digits) for value in values)])
+            lines.append([name, *(rounded(value, digits) for value in values)])
     counts = (str(len(found.separate[k])) if k in found.separate else "n/a" for k in LESION_NAMES)
     return [*lines, ["Separate lesions", *counts]]
 
@@ -184,8 +180,8 @@ def _sectors(found: Measurements) -> Sequence[Sequence[str]]:
     return [["", *(lesion.name for lesion in LESION_NAMES), "µm"]] + [
         [
             name + "*" * (sector.covered < FULLY_COVERED),
-            *(_number(sector.volumes_nl.get(lesion), 1) for lesion in LESION_NAMES),
-            _number(sector.thickness_um, 0),
+            *(rounded(sector.volumes_nl.get(lesion), 1) for lesion in LESION_NAMES),
+            rounded(sector.thickness_um, 0),
         ]
         for name, sector in found.sectors.items()
     ]
@@ -198,9 +194,9 @@ def _largest(found: Measurements) -> Sequence[Sequence[str]]:
         [
             kind.name,
             str(size.bscan),
-            _number(size.volume_nl, 1),
-            _number(size.height_um, 0),
-            _number(size.width_um, 0),
+            rounded(size.volume_nl, 1),
+            rounded(size.height_um, 0),
+            rounded(size.width_um, 0),
         ]
         for kind, size in lesions[:_MOST_LISTED]
     ]
