@@ -2,6 +2,7 @@
 
 import io
 import struct
+from contextlib import chdir
 from datetime import datetime
 
 import nibabel
@@ -198,7 +199,8 @@ def write_itk(path, cube):
     image.SetSpacing([step / 1000 for step in cube.spacing[::-1]])
     image.SetOrigin((3, -2, 5))
     image.SetDirection((1, 0, 0, 0, -1, 0, 0, 0, 1))
-    SimpleITK.WriteImage(image, path)
+    with chdir(path.parent):  # On Windows, ITK cannot write to a path with an accent.
+        SimpleITK.WriteImage(image, path.name)
 
 
 def write_nibabel(path, cube):

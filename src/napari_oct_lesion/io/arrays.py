@@ -1,5 +1,7 @@
 """Formats that hold a bare array: NIfTI, MetaImage and .npy. Their libraries load on first use."""
 
+import locale
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -85,6 +87,8 @@ def _read_metaimage(path: Path) -> Stored:
 
     itk: Any = SimpleITK
     with reading(path, "MetaImage"):
+        if sys.platform == "win32":  # Or ITK finds no file that has an accent in its path.
+            locale.setlocale(locale.LC_CTYPE, ".UTF8")
         reader = itk.ImageFileReader()
         reader.SetFileName(str(path))
         reader.SetImageIO("MetaImageIO")
