@@ -14,9 +14,9 @@ import numpy as np
 import real_scans  # noqa: F401 (puts the recipes on the path)
 
 # isort: split
-from bundled import HELD_OUT
+from bundled import HELD_OUT, MODELS
 from from_yes_no import kept
-from outlined import ALL_LESIONS, outlined_examples
+from outlined import outlined_examples, tightened
 from training_data import spectralis_scans
 
 from napari_oct_lesion import Analysis, Cube, Lesion
@@ -33,7 +33,6 @@ from napari_oct_lesion.training.loop import Run, train
 from napari_oct_lesion.training.settings import TrainingSettings
 
 FOLDS = 4
-STEPS = 6000
 examples = cache(lambda folder: outlined_examples(folder, Run()))
 
 
@@ -48,6 +47,8 @@ def folds() -> list[set[str]]:
 def trained_without(patients: set[str], settings: TrainingSettings, path: Path) -> Model:
     def make(checkpoint: Path) -> Model:
         training = [example for example in examples(path.parent) if example.patient not in patients]
+        if settings == MODELS["segmenter"][1]:
+            training = list(map(tightened, training))
         return train(Split(training, []), settings, path.stem, Run(), checkpoint)
 
     return kept(path, settings.role, make)
@@ -79,7 +80,7 @@ if __name__ == "__main__":
     scores = []
     for number, fold in enumerate(folds()):
         path = Path(sys.argv[1], f"fold-{number}.safetensors")
-        scores += judged_on(fold, trained_without(fold, ALL_LESIONS.but(steps=STEPS), path))
+        scores += judged_on(fold, trained_without(fold, MODELS["segmenter"][1], path))
     table("The default segmenter's recipe", scores)
     held_out = split_by_patient(examples(Path(sys.argv[1])), HELD_OUT["mpb-cnn"], 0).held_out
     patients = {example.patient for example in held_out}

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from from_yes_no import kept
-from outlined import ALL_LESIONS, outlined_examples
+from outlined import ALL_LESIONS, outlined_examples, tightened
 
 from napari_oct_lesion.cli.console import progress_bar
 from napari_oct_lesion.inference.description import BUNDLED, BUNDLED_MPB_CNN, WEIGHTS
@@ -39,7 +39,8 @@ SOURCES = (
 def trained(folder: Path, run: Run) -> dict[str, Model]:
     examples, models = outlined_examples(folder, run), {}
     for key, (name, settings) in MODELS.items():
-        make = partial(train, split_by_patient(examples, HELD_OUT[key], 0), settings, name, run)
+        own = list(map(tightened, examples)) if key == "segmenter" else examples
+        make = partial(train, split_by_patient(own, HELD_OUT[key], 0), settings, name, run)
         models[key] = kept(folder / f"bundled-{key}.safetensors", settings.role, make)
     return models
 

@@ -18,10 +18,12 @@ from napari_oct_lesion.imaging.frame import FRAME_PIXEL_UM
 from napari_oct_lesion.inference.model import Model
 from napari_oct_lesion.inference.predict import analyse_frame
 from napari_oct_lesion.training.examples import Example
+from napari_oct_lesion.training.labels import RETINA, SRF
 from napari_oct_lesion.training.loop import Run
 from napari_oct_lesion.training.settings import TrainingSettings
 
 ALL_LESIONS = TrainingSettings(lesions=("IRF", "SRF", "PED", "CNV"), inserted_share=0.1)
+THICK_ROWS = 8
 POINTS = rows_of(Path(__file__).with_name("octid_points_model_labelled.csv"))
 KNOWN = {
     "Normal": tuple(Lesion),
@@ -54,6 +56,25 @@ def taught(file: str, example: Example, teacher: Model) -> Example | None:
     # People draw a smooth line through the shaggy roof, and around debris.
     fluid = ndimage.gaussian_filter(ndimage.binary_fill_holes(fluid).astype(float), (1, 1.5)) > 0.5
     return example.outlined(fluid * np.uint8(Lesion.SRF), KNOWN[diagnosis]) if fluid.any() else None
+
+
+def tightened(example: Example) -> Example:
+    """The teacher draws Cirrus pockets too generously, so the level set places roof and floor.
+
+    It is left out of thin pockets, where it is the less accurate of the two.
+    """
+    if not (example.has_lesion and example.patient.partition("/")[0] in KNOWN):
+        return example
+    labels = example.labels.copy()
+    fluid = labels == SRF
+    near = ndimage.binary_dilation(fluid, iterations=2)
+    dark = refine(example.frame, fluid, pixel_um=FRAME_PIXEL_UM, within=near)
+    dark = ndimage.binary_fill_holes(dark)
+    excess = fluid & ~dark & (fluid.sum(axis=0) >= THICK_ROWS)
+    labels[excess] = SRF | RETINA
+    labels[excess & ndimage.binary_dilation(dark, np.ones((3, 1)), 2)] = RETINA
+    labels[dark & ~fluid] |= SRF
+    return replace(example, outline=labels)
 
 
 def outlined_examples(folder: Path, run: Run) -> list[Example]:

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from napari_oct_lesion import InputError
 from napari_oct_lesion.inference.description import BUNDLED, read_description
 from napari_oct_lesion.jobs import Cancelled, Reading, no_progress
 from napari_oct_lesion.review import marks, tasks
 from napari_oct_lesion.review.learning import learn, reviewed_examples
-from napari_oct_lesion.review.lessons import Lesson, checkpoints, verdict
+from napari_oct_lesion.review.lessons import FINE_TUNING, Lesson, checkpoints, verdict
 from napari_oct_lesion.review.worker import Worker
 from napari_oct_lesion.study.models import list_models, use_model
 from napari_oct_lesion.training.loop import Run
@@ -48,6 +49,13 @@ def test_a_new_model_is_listed_but_not_used_until_adopted(study, reviewed):
     for path in (second, BUNDLED["segmenter"]):
         use_model(study, path)
         assert study.model_in_use("segmenter") == path
+
+
+def test_fine_tuning_changes_the_fine_levels_alone(study, reviewed):
+    [path] = learn(Lesson(study, "corrections", "new", FINE_TUNING.but(steps=2)), Run())
+    before, after = load_file(BUNDLED["segmenter"]), load_file(path)
+    changed = " ".join(name for name in before if not np.array_equal(before[name], after[name]))
+    assert [word in changed for word in ("head", "down.1", "down.2", "running")] == [1, 1, 0, 0]
 
 
 def test_both_stages_from_her_labels(study, reviewed):

@@ -13,6 +13,10 @@ from napari_oct_lesion.cube import Floats, Lesion, Region
 _LEAST_PEAK = 0.95
 _PIGMENT_EPITHELIUM_ROWS = 14
 _LEAST_RESTING = 0.15
+_FLANK_COLUMNS, _WIDEST_DIP_COLUMNS, _SUNKEN_ROWS = 12, 80, 3
+_WALL_ROWS = 5
+# In the frame's levels. Both lie beyond nearly all pockets of the training scans.
+_BRIGHTEST_FLUID, _FAINTEST_WALL = 0.5, 0.18
 
 
 def _parts(region: Region) -> Iterator[tuple[slice, slice, Region]]:
@@ -25,8 +29,18 @@ def _parts(region: Region) -> Iterator[tuple[slice, slice, Region]]:
             yield in_frame, across, parts[down, across] == number
 
 
-def vet_fluid(shares: Floats, lesions: tuple[Lesion, ...], bruch: Floats) -> None:
-    """A pocket of SRF that is nowhere near certain is dropped.
+def _looks_like_fluid(columns: Floats, top: int, pocket: Region) -> bool:
+    """It is dark, and at least its roof or its floor is clearly brighter."""
+    level = float(np.median(columns[top : top + len(pocket)][pocket]))
+    outwards, across = np.arange(_WALL_ROWS)[:, None], np.arange(pocket.shape[1])
+    roof = top + pocket.argmax(axis=0) - 1 - outwards
+    floor = top + len(pocket) - pocket[::-1].argmax(axis=0) + outwards
+    walls = columns[np.clip([roof, floor], 0, len(columns) - 1), across].mean(axis=1)
+    return level < _BRIGHTEST_FLUID and np.median(walls, axis=1).max() > level + _FAINTEST_WALL
+
+
+def vet_fluid(shares: Floats, lesions: tuple[Lesion, ...], bruch: Floats, pixels: Floats) -> None:
+    """A pocket of SRF is dropped if it is nowhere near certain, or does not look like fluid.
 
     One that rests neither on the pigment epithelium nor on a lesion beneath is a cyst, if the
     model knows those.
@@ -42,8 +56,23 @@ def vet_fluid(shares: Floats, lesions: tuple[Lesion, ...], bruch: Floats) -> Non
             )
         if floats:
             of[Lesion.IRF][down, across][pocket] += fluid[pocket]
-        if floats or fluid[pocket].max() < _LEAST_PEAK:
+        sure = fluid[pocket].max() >= _LEAST_PEAK
+        if floats or not (sure and _looks_like_fluid(pixels[:, across], down.start, pocket)):
             fluid[pocket] = 0
+
+
+def drop_sunken(ped: Floats, bruch: Floats) -> None:
+    """A PED rises from Bruch's membrane. A small one that hangs below its course is choroid.
+
+    The membrane, which was drawn down around it, is changed too.
+    """
+    for down, across, _ in _parts(ped > 0.25):
+        left, right = across.start - _FLANK_COLUMNS, across.stop + _FLANK_COLUMNS
+        if left >= 0 and right <= len(bruch) and right - left < _WIDEST_DIP_COLUMNS:
+            course = np.linspace(bruch[left], bruch[right - 1], right - left)
+            if (down.start + down.stop) / 2 > course.mean() + _SUNKEN_ROWS:
+                ped[down, across] = 0
+                bruch[left:right] = np.minimum(bruch[left:right], course)
 
 
 def settle_solids(shares: Floats, lesions: tuple[Lesion, ...]) -> None:

@@ -8,7 +8,7 @@ from napari_oct_lesion.cube import Floats, Lesion, Mask
 from napari_oct_lesion.imaging.compiled import compiled
 from napari_oct_lesion.imaging.retina import in_vitreous
 from napari_oct_lesion.imaging.surfaces import resize_surfaces, surfaces_from_regions
-from napari_oct_lesion.inference.anatomy import settle_solids, vet_fluid
+from napari_oct_lesion.inference.anatomy import drop_sunken, settle_solids, vet_fluid
 from napari_oct_lesion.inference.description import Description
 from napari_oct_lesion.inference.softmax import shares_of
 from napari_oct_lesion.inference.window import Window
@@ -40,9 +40,11 @@ def decode(logits: Floats, window: Window, model: Description, mask: Mask) -> Pr
         readable = _is_readable(*_without_foreign(shares, count)) and bool(frame.any())
     if "retina" in model.classes:
         in_window = surfaces_from_regions(shares[count], shares[count + 2])
+        if Lesion.PED in model.lesions:
+            drop_sunken(lesions[model.lesions.index(Lesion.PED)], in_window[1])
         surfaces = bounds = resize_surfaces(in_window + top, frame.shape, mask.shape)
         if Lesion.SRF in model.lesions:
-            vet_fluid(lesions, model.lesions, in_window[1])
+            vet_fluid(lesions, model.lesions, in_window[1], window.pixels)
         if {Lesion.PED, Lesion.CNV} <= set(model.lesions):
             settle_solids(lesions, model.lesions)
     else:

@@ -34,6 +34,11 @@ class CompactPyramid(nn.Module):
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for coarse, fine in steps)
         self.merge = nn.ModuleList(_convolution(fine, fine) for _, fine in steps)
 
+    def freeze_coarse_levels(self) -> None:
+        """Those at strides 16 and 32, which tell fluid from its look-alikes."""
+        for layers in (self.down[-2:], self.narrow[:2], self.merge[:2]):
+            layers.requires_grad_(False)
+
     def forward(self, frames: Tensor) -> Tensor:
         levels: list[Tensor] = [self.stem(frames)]
         for down in self.down:

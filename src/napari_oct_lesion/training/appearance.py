@@ -50,6 +50,17 @@ def _add_speckle(frame: Floats, random: Generator) -> Floats:
     return np.asarray(frame + strength * grain, np.float32)
 
 
+def flatten_choroid(frame: Floats, labels: Mask, random: Generator) -> Floats:
+    """Where its vessels are not resolved, the choroid looks like the inside of a PED."""
+    choroid = (labels == CHOROID).astype(np.float32)
+    sigmas = random.uniform(2, 4), random.uniform(4, 10)
+    even = gaussian(frame * choroid, *sigmas) / (gaussian(choroid, *sigmas) + 1e-3)
+    depth = np.cumsum(choroid, axis=0)
+    even *= random.uniform(0.8, 1.5) * np.exp(-np.maximum(depth - random.uniform(10, 70), 0) / 15)
+    even += random.uniform(0.02, 0.08) * noise(frame.shape, _GRAINS[0], random)
+    return np.asarray(frame + np.minimum(depth / 4, 1) * choroid * (even - frame), np.float32)
+
+
 def add_floaters(frame: Floats, labels: Mask, random: Generator) -> Floats:
     """Blood, asteroid bodies and mirror artefacts: a texture in the vitreous that is not tissue."""
     clouds = noise(frame.shape, (40, 5) if random.random() < 0.5 else (9, 3), random)

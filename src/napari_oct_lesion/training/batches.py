@@ -10,7 +10,12 @@ from torch import Tensor
 
 from napari_oct_lesion.cube import Floats, Lesion, Mask, Region
 from napari_oct_lesion.networks.classes import lesions_among
-from napari_oct_lesion.training.appearance import add_border, add_floaters, vary_appearance
+from napari_oct_lesion.training.appearance import (
+    add_border,
+    add_floaters,
+    flatten_choroid,
+    vary_appearance,
+)
 from napari_oct_lesion.training.examples import Example
 from napari_oct_lesion.training.foreign import spoil
 from napari_oct_lesion.training.insertion import Scene, insert_lesions, insert_membrane
@@ -30,6 +35,7 @@ WET_SHARE_FOR_SEVERAL = 0.75
 LOOK_ALIKE_SHARE = 0.35
 MEMBRANE_SHARE = 0.15
 FLOATER_SHARE = 0.12
+FLAT_CHOROID_SHARE = 0.15
 _FLUID_PIXELS_FOR_YES = 12
 
 
@@ -92,6 +98,9 @@ class Batches:
         )
         if settings.inserted_share > 0 and random.random() < FLOATER_SHARE:
             frame = add_floaters(frame, labels, random)
+        learns_ped = settings.inserted_share > 0 and "PED" in settings.classes
+        if learns_ped and random.random() < FLAT_CHOROID_SHARE:
+            frame = flatten_choroid(frame, labels, random)
         frame = vary_appearance(frame, random)
         has_lesion = not example.pixels_known or (labels == SRF).sum() >= _FLUID_PIXELS_FOR_YES
         # Without its roof, a pocket looks just like the vitreous.

@@ -14,6 +14,7 @@ from napari_oct_lesion.inference.description import Description
 from napari_oct_lesion.inference.model import Model, on_device
 from napari_oct_lesion.jobs import Cancelled, Progress, Reading, no_progress
 from napari_oct_lesion.networks.build import build_network, choose_device
+from napari_oct_lesion.networks.compact import CompactSegmenter
 from napari_oct_lesion.training.batches import Batch, Batches
 from napari_oct_lesion.training.checkpoint import fingerprint, resume, save_checkpoint
 from napari_oct_lesion.training.examples import Example, Split
@@ -54,7 +55,9 @@ def train(
     training, held_out = split
     description = _describe(name, settings, training, held_out)
     if start_from:
-        network = copy.deepcopy(start_from.network)
+        network = copy.deepcopy(start_from.network).requires_grad_()
+        if settings.fine_tune and isinstance(network, CompactSegmenter):
+            network.pyramid.freeze_coarse_levels()
         description = description.model_copy(update={"classes": start_from.description.classes})
     else:
         network = build_network(
@@ -77,7 +80,7 @@ def train(
     try:
         while done < settings.steps:
             report()
-            network.train(not settings.keep_statistics)
+            network.train(not settings.fine_tune)
             loss = _learn(model, optimisers, batches.at(done, device), settings, done)
             done += 1
             score = None

@@ -50,7 +50,8 @@ def make_optimisers(network: nn.Module, muon: bool) -> list[Optimizer]:
     def is_hidden(weight: Tensor) -> bool:
         return muon and weight.ndim == 4 and min(weight.shape[:2]) >= 16
 
-    hidden = [weight for weight in network.parameters() if is_hidden(weight)]
-    rest = [weight for weight in network.parameters() if not is_hidden(weight)]
+    learned = [weight for weight in network.parameters() if weight.requires_grad]
+    hidden = [weight for weight in learned if is_hidden(weight)]
+    rest = [weight for weight in learned if not is_hidden(weight)]
     adam = AdamW(rest, weight_decay=_WEIGHT_DECAY, fused=True)
     return [adam, Muon(hidden)] if hidden else [adam]

@@ -43,8 +43,8 @@ class TrainingSettings(BaseModel, frozen=True):
     learning_rate: float = Field(default=8e-3, gt=0)
     inserted_share: float = Field(default=0.3, ge=0, le=0.5)
     foreign_share: float = Field(default=0.06, ge=0, le=0.2)
-    keep_statistics: bool = False
-    """For fine-tuning: a few scans must not replace the batch statistics learned from many."""
+    fine_tune: bool = False
+    """A few scans must not replace the batch statistics and coarse levels learned from many."""
 
     guide_heatmap: bool = True
     suppress_noise: bool = True
