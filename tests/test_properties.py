@@ -15,6 +15,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from napari_oct_lesion import Cube, InputError, read_cube, refine, simulate_cube
 from napari_oct_lesion.io.case_table import read_cases
+from napari_oct_lesion.io.find import find_cubes
 from napari_oct_lesion.io.label_table import read_labels
 from napari_oct_lesion.io.surface_table import read_surfaces
 from napari_oct_lesion.review import marks
@@ -30,14 +31,14 @@ SEEDED = settings(
     suppress_health_check=list(HealthCheck),
 )
 CUBE = simulate_cube((4, 24, 32))[0].with_entered((100, 4, 12))
-PARSED = ("a.fda", "a.vol", "heyex", "multi.dcm", "a.ome.tif", "imagej.tif", "nibabel.nii", "a.npy")
+IN_FOLDER = {"heyex": "export.XML", "frames": "IM0037", "pictures": "1.png"}
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", PARSED)
+@pytest.mark.parametrize("name", made_up.WRITERS)
 def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name):
     made_up.WRITERS[name](tmp_path / name, CUBE)
-    file = tmp_path / name / "export.XML" if name == "heyex" else tmp_path / name
+    file = tmp_path / name / IN_FOLDER.get(name, "")
     whole = file.read_bytes()
     places = st.one_of(st.integers(0, min(len(whole), 1200) - 1), st.integers(0, len(whole) - 1))
 
@@ -49,7 +50,7 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name):
             content[place] = value
         file.write_bytes(content[:cut])
         try:
-            assert read_cube(file).data.ndim == 3
+            assert all(read_cube(cube).data.ndim == 3 for cube in find_cubes(tmp_path / name))
         except InputError as error:
             assert name in str(error)
 
@@ -96,7 +97,7 @@ SIDES = st.tuples(st.integers(16, 40), st.integers(16, 40))
 def test_the_level_set_on_any_image_and_seed(data, shape, iterations):
     image = data.draw(arrays(np.float32, shape, elements=st.floats(width=32)))
     seed = data.draw(arrays(bool, shape))
-    if not np.isfinite(image).all():
+    if not (np.abs(image.astype(float)) <= 1e30).all():
         with pytest.raises(InputError, match="not numbers"):
             refine(image, seed, iterations)
         return

@@ -30,6 +30,7 @@ MAX_BSCAN_SIDE = 8192
 MAX_VOXELS = 2**31
 PIXEL_LIMITS_UM = (0.1, 200.0)
 MAX_BSCANS = 8192
+MAX_LEVEL = 1e30
 _SMALLEST_FIELD_UM, _LARGEST_FIELD_UM = (1000, 800, 2000), (30_000, 12_000, 30_000)
 _FINEST_STEP_UM = (5, 1, 4)  # A cropped scan has a small field, but steps no finer than these.
 
@@ -97,6 +98,14 @@ def check_shape(shape: tuple[int, ...], name: object) -> None:
         raise InputError(f"{name} has {size} voxels, more than the limit of {MAX_VOXELS:,}.")
 
 
+def check_levels(pixels: Pixels, name: object) -> None:
+    """Sums of larger values overflow; devices use them to mark what was not measured."""
+    if pixels.dtype.kind == "f" and not (
+        float(pixels.min()) >= -MAX_LEVEL and float(pixels.max()) <= MAX_LEVEL
+    ):
+        raise InputError(f"{name} holds values that are not numbers, or are beyond ±{MAX_LEVEL:g}.")
+
+
 @dataclass(frozen=True, eq=False)
 class Cube:
     """An OCT volume. An unknown spacing or eye is None, never a default."""
@@ -127,8 +136,7 @@ class Cube:
         check_shape(self.data.shape, name)
         if self.data.dtype.kind not in "uif":
             raise InputError(f"{name} holds {self.data.dtype} values, not grey levels.")
-        if self.data.dtype.kind == "f" and not np.isfinite(self.data).all():
-            raise InputError(f"{name} holds values that are not numbers (NaN or infinity).")
+        check_levels(self.data, name)
         if self.eye not in ("OD", "OS", None):
             raise InputError(f"The eye must be OD or OS, not {self.eye!r}.")
         if self.spacing is not None:

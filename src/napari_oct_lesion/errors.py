@@ -1,5 +1,6 @@
 """The errors that a user is meant to read."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +28,6 @@ def reading(path: Path, kind: str) -> Iterator[None]:
 
 
 def cause_of(error: BaseException) -> str:
-    """An error's reason, on one line."""
+    """An error's reason, on one line. Raw bytes that it quotes could name a patient."""
     text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
-    return text.strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    return re.split(r"[\x00-\x1f]|\\x[01]", text.strip())[0].rstrip(".") or type(error).__name__

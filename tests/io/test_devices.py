@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 from datetime import date
 
@@ -11,6 +13,7 @@ from napari_oct_lesion import InputError, read_cube, simulate_cube
 from napari_oct_lesion.io.find import find_cubes
 from napari_oct_lesion.measure.volume import why_no_volume
 
+PHOTOGRAPH = {"Modality": "OP", "SOPClassUID": "1.2.840.10008.5.1.4.1.1.77.1.5.1"}
 CUBE = simulate_cube((7, 96, 64))[0]
 WITHOUT_SPACING = {"a.E2E", "a.npy", "pictures"}
 FIRST_BSCAN = dict.fromkeys(("multi.dcm", "rle.dcm", "j2k.dcm", "frames"), "superior")
@@ -70,7 +73,7 @@ def test_several_volumes_are_offered_not_guessed(tmp_path):
         made_up.write_dicom_folder(
             tmp_path / "d", CUBE, SeriesInstanceUID=series, ImageLaterality=eye
         )
-    made_up.write_dicom(tmp_path / "d" / "fundus.dcm", CUBE, numbers=[0], Modality="OP")
+    made_up.write_dicom(tmp_path / "d" / "fundus.dcm", CUBE, numbers=[0], **PHOTOGRAPH)
     for name in ("a.e2e", "d"):
         with pytest.raises(InputError, match=r"2 scans \(#1: OD.*#2: OS"):
             read_cube(tmp_path / name)
@@ -103,7 +106,7 @@ CIRCLE = [
             "circular",
         ),
         ("a.dcm", made_up.write_dicom, {"compression": "zeiss"}, "scrambled.*as .img"),
-        ("a.dcm", made_up.write_dicom, {"Modality": "OP"}, "not an OCT scan"),
+        ("a.dcm", made_up.write_dicom, PHOTOGRAPH, "not an OCT scan"),
     ],
 )
 def test_what_cannot_be_measured_is_explained(tmp_path, name, write, options, cause):
@@ -154,6 +157,18 @@ def test_a_cirrus_date_counts_only_if_it_has_one_reading(tmp_path):
         with path.open("wb") as file:
             file.truncate(40_960_000)
         assert (read_cube(path).patient, read_cube(path).visit) == ("P_7", visit)
+
+
+@pytest.mark.parametrize(
+    ("sound", "damaged"), [(b"DA\x08\x002026", b"AA\x08\x002026"), (b"UI\x14\0", b"UI\xf5\0")]
+)
+def test_a_damaged_dicom_header_is_named_and_not_quoted(tmp_path, sound, damaged):
+    made_up.write_dicom(path := tmp_path / "a.dcm", CUBE)
+    path.write_bytes(path.read_bytes().replace(sound, damaged, 1))
+    command = [sys.executable, "-m", "napari_oct_lesion", "segment", tmp_path, "--out", tmp_path]
+    said = subprocess.run(command, capture_output=True, text=True).stderr
+    assert said.startswith(f"Error: {path}")
+    assert "Doe" not in said
 
 
 def test_the_real_vendor_files(real_data):

@@ -1,7 +1,5 @@
-"""Formats that hold a bare array: NIfTI, MetaImage and .npy. Their libraries load on first use."""
+"""Formats that hold a bare array: NIfTI, MetaImage and .npy. nibabel loads on first use."""
 
-import locale
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,7 @@ import numpy as np
 from napari_oct_lesion.cube import Cube, Mask, Pixels, check_shape
 from napari_oct_lesion.errors import InputError, reading
 from napari_oct_lesion.io.grey import to_grey
+from napari_oct_lesion.io.metaimage import MetaImage
 from napari_oct_lesion.io.paths import suffix_of
 from napari_oct_lesion.io.volumes import with_header
 from napari_oct_lesion.layout import Layout
@@ -83,31 +82,12 @@ def _read_nifti(path: Path) -> Stored:
 
 
 def _read_metaimage(path: Path) -> Stored:
-    import SimpleITK
-
-    itk: Any = SimpleITK
     with reading(path, "MetaImage"):
-        if sys.platform == "win32":  # Or ITK finds no file that has an accent in its path.
-            locale.setlocale(locale.LC_CTYPE, ".UTF8")
-        reader = itk.ImageFileReader()
-        reader.SetFileName(str(path))
-        reader.SetImageIO("MetaImageIO")
-        try:
-            reader.ReadImageInformation()
-            size, steps = reader.GetSize(), reader.GetSpacing()
-            affine = np.eye(4)
-            if len(size) == 3:
-                affine[:3] = np.c_[
-                    np.reshape(reader.GetDirection(), (3, 3)) * steps, reader.GetOrigin()
-                ]
-            microns = tuple(1000 * step for step in steps[:3])
-            shape, layout, in_order = _checked_layout(path, size, microns, _LPS_TO_RAS @ affine)
-            voxels = itk.GetArrayFromImage(reader.Execute())
-        except RuntimeError as error:  # Its text is a place in ITK's source.
-            raise ValueError("it is damaged, or its data file is missing or cut short") from error
-        if reader.GetNumberOfComponents() > 1:
-            voxels = to_grey(voxels)
-    return Stored(voxels.reshape(shape), layout, in_order)
+        image = MetaImage.at(path)
+        microns = tuple(1000 * step for step in image.steps[:3])
+        affine = _LPS_TO_RAS @ image.affine
+        shape, layout, steps = _checked_layout(path, image.size, microns, affine)
+        return Stored(image.voxels().reshape(shape), layout, steps)
 
 
 def write_nifti(path: Path, array: Mask, cube: Cube) -> None:

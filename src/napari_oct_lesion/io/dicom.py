@@ -26,10 +26,11 @@ _JPEG_2000_STARTS = (b"\xff\x4f\xff\x51", b"\x00\x00\x00\x0cjP")
 
 
 def dicom_volumes(path: Path) -> list[Volume]:
-    return [
-        Volume(describe(len(frames), frames[0].eye, frames[0].visit), partial(_read, path, frames))
-        for frames in series_in(path)
-    ]
+    with reading(path, "DICOM"):
+        return [
+            Volume(describe(len(own), own[0].eye, own[0].visit), partial(_read, path, own))
+            for own in series_in(path)
+        ]
 
 
 def _read(path: Path, frames: list[Frame]) -> Cube:

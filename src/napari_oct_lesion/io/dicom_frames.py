@@ -1,5 +1,6 @@
 """Which B-scans DICOM files hold, and in what order, from their headers alone."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,11 +14,10 @@ import numpy as np
 from napari_oct_lesion.cube import Cube, Eye, Floats, check_shape
 from napari_oct_lesion.errors import InputError, reading
 from napari_oct_lesion.io.paths import entries, split_volume
-from napari_oct_lesion.io.volumes import (
-    eye_from,
-)
+from napari_oct_lesion.io.volumes import eye_from
 
 SUFFIXES = (".dcm", ".dicom")
+_OPHTHALMIC_TOMOGRAPHY = "1.2.840.10008.5.1.4.1.1.77.1.5.4"
 _SCAN_MODALITIES = ("OPT", "OCT", "OT", "")
 
 
@@ -78,6 +78,8 @@ def read_header(path: Path) -> Any:
     """The pixels are read when they are first asked for."""
     import pydicom
 
+    # Its warnings quote a damaged header's values, the patient's name among them.
+    warnings.filterwarnings("ignore", module="pydicom")
     with reading(path, "DICOM"):
         return pydicom.dcmread(path, defer_size=4096)
 
@@ -86,6 +88,9 @@ def frames_in(path: Path) -> list[Frame]:
     """A file's B-scans; none if it is a photograph, a report or the like."""
     header = read_header(path)
     with reading(path, "DICOM"):
+        is_scan = header.file_meta.get("MediaStorageSOPClassUID") == _OPHTHALMIC_TOMOGRAPHY
+        if is_scan and ("Rows" not in header or header.get("Modality", "") not in _SCAN_MODALITIES):
+            raise InputError(f"{path} is an OCT scan whose header is damaged or cut short.")
         if header.get("Modality", "") not in _SCAN_MODALITIES or "Rows" not in header:
             return []
         count = int(header.get("NumberOfFrames") or 1)
@@ -100,11 +105,9 @@ def series_in(path: Path) -> list[list[Frame]]:
         for frames in map(frames_in, filter(is_dicom, entries(path))):
             if len(frames) == 1:
                 groups[frames[0].get("SeriesInstanceUID"), frames[0].eye] += frames
-        with reading(path, "DICOM"):
-            return [_in_order(frames) for frames in groups.values()]
+        return [_in_order(frames) for frames in groups.values()]
     if frames := frames_in(path):
-        with reading(path, "DICOM"):
-            return [_in_order(frames)]
+        return [_in_order(frames)]
     modality = read_header(path).get("Modality", "unknown")
     raise InputError(f"{path} is DICOM of modality {modality}, not an OCT scan (OPT).")
 
@@ -114,7 +117,8 @@ def frames_of(cube: Cube) -> list[Frame] | None:
     if cube.source is None:
         return None
     path, number = split_volume(cube.source)
-    series = series_in(path) if path.is_dir() or is_dicom(path) else []
+    with reading(path, "DICOM"):
+        series = series_in(path) if path.is_dir() or is_dicom(path) else []
     return series[(number or 1) - 1] if series else None
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_oct_lesion.cube import Floats, Pixels, Region, check_shape
+from napari_oct_lesion.cube import Floats, Pixels, Region, check_levels, check_shape
 from napari_oct_lesion.errors import InputError
 from napari_oct_lesion.imaging.compiled import compiled
 from napari_oct_lesion.imaging.filters import gaussian
@@ -146,8 +146,7 @@ def _checked(bscan: Pixels, seed: Pixels, iterations: int) -> tuple[Floats, Regi
             f"The B-scan {image.shape} and the seed {region.shape} must be 2D and of one shape."
         )
     check_shape((1, *image.shape), "The image")
-    if np.asarray(bscan).dtype.kind == "f" and not np.isfinite(image).all():
-        raise InputError("The B-scan holds values that are not numbers (NaN or infinity).")
+    check_levels(np.asarray(bscan), "The B-scan")
     if iterations < 0:
         raise InputError(f"The number of iterations cannot be negative ({iterations}).")
     return image, region

@@ -11,9 +11,7 @@ from napari_oct_lesion.training.settings import TrainingSettings
 LessonKind = Literal["corrections", "labels", "segmenter"]
 
 # A higher rate fits the eye no better, and finds more false fluid in other eyes.
-FINE_TUNING = TrainingSettings(
-    steps=500, learning_rate=1e-4, inserted_share=0.15, fine_tune=True
-)
+FINE_TUNING = TrainingSettings(steps=500, learning_rate=1e-4, inserted_share=0.15, fine_tune=True)
 
 
 @dataclass(frozen=True)
