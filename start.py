@@ -21,12 +21,12 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 DEBIAN_PACKAGES = """
     libgl1 libegl1 libgl1-mesa-dri libglx-mesa0 libdbus-1-3 libfontconfig1 fonts-dejavu-core
     libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0
-    libxcb-render-util0 libxcb-xinerama0 libxcb-shape0 libglib2.0-bin xvfb xauth
+    libxcb-render-util0 libxcb-xinerama0 libxcb-shape0 libglib2.0-bin xvfb xauth strace
 """
 
 
 def install_system_packages() -> None:
-    """Qt's libraries and a virtual screen, on Debian and Ubuntu. Windows and macOS need none."""
+    """What Qt and the tests need on Debian and Ubuntu. Windows and macOS need nothing."""
     if not shutil.which("apt-get"):
         return
     packages = DEBIAN_PACKAGES.split()

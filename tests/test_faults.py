@@ -1,4 +1,4 @@
-"""Kills, full disks, damaged files and privacy."""
+"""Kills, full disks, and files that are damaged, held open or someone else's."""
 
 import csv
 import errno
@@ -260,16 +260,3 @@ def test_a_study_with_a_link_is_refused(study, case, tmp_path, place):
     with pytest.raises(InputError, match="is a link"):
         Study.at(study.folder)
         Review(case)
-
-
-def test_nothing_opens_a_network_connection_and_a_model_names_no_patient(tmp_path, write_cube):
-    write_cube(tmp_path / "Doe.tif", shape=(4, 192, 64))
-    code = "import sys, victims; victims.a_day_offline(sys.argv[1])"
-    done = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "[]\n"), done.stderr
-    [model] = tmp_path.glob("study/models/*.safetensors")
-    assert not [
-        word
-        for word in ("Doe", "P-0042")
-        if word in done.stderr or word.encode() in model.read_bytes()[:20000]
-    ]

@@ -1,6 +1,5 @@
 """Work that runs in a process of its own, to be killed or watched. Each reports its progress."""
 
-import sys
 from itertools import count
 from pathlib import Path
 
@@ -74,11 +73,9 @@ def learn(report, folder, to_the_end=False):
         (folder / "checkpoint").unlink()
 
 
-def a_day_offline(folder):
-    """Prints every use of a socket between opening a scan and exporting it."""
-    uses, folder = [], Path(folder)
-    watched = ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto")
-    sys.addaudithook(lambda event, arguments: uses.append(arguments) if event in watched else None)
+def a_day(folder):
+    """From opening a scan, through review and training, to exporting it."""
+    folder = Path(folder)
     study = Study.at(folder / "study")
     review = Review(study.add(read_cube(folder / "Doe.tif")))
     review.describe(patient="P-0042")
@@ -90,4 +87,3 @@ def a_day_offline(folder):
         lambda _: None, Lesson(study, "corrections", "new", FINE_TUNING.but(steps=2))
     )
     tasks.export_study(lambda _: None, study, None, folder / "out", list(FORMAT_NAMES), False)
-    print(uses)

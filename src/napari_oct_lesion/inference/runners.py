@@ -1,5 +1,6 @@
 """What runs a model: on a CPU ONNX Runtime, without importing torch; otherwise torch."""
 
+import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -47,6 +48,8 @@ class GraphRunner:
     batch = 1
 
     def __init__(self, graph: bytes, description: Description) -> None:
+        # Unless this is set before it loads, it reports its use to its maker's server.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         library: Any = onnxruntime

@@ -76,11 +76,13 @@ def is_dicom(path: Path) -> bool:
 
 def read_header(path: Path) -> Any:
     """The pixels are read when they are first asked for."""
-    import pydicom
+    import pydicom.misc
 
     # Its warnings quote a damaged header's values, the patient's name among them.
     warnings.filterwarnings("ignore", module="pydicom")
     with reading(path, "DICOM"):
+        if not pydicom.misc.is_dicom(path):
+            raise InputError(f"{path} is not a DICOM file, whatever its name says.")
         return pydicom.dcmread(path, defer_size=4096)
 
 

@@ -55,10 +55,12 @@ class Header(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._bench = bench
-        self.name = QElidingLabel()
-        self.name.setTextFormat(Qt.TextFormat.PlainText)
+        # A second line would push the buttons down.
+        self.name, self.facts = QElidingLabel(), QElidingLabel()
+        for line in (self.name, self.facts):
+            line.setTextFormat(Qt.TextFormat.PlainText)
         self.name.setElideMode(Qt.TextElideMode.ElideMiddle)
-        self.facts, self.volume, self.saved, self.alert = text(), text(), text(wrap=False), text()
+        self.volume, self.saved, self.alert = text(), text(wrap=False), text()
         self.name.setStyleSheet("font-weight: bold")
         self.volume.setStyleSheet("font-weight: bold")
         self.warning = text()
@@ -68,8 +70,8 @@ class Header(QWidget):
             label.hide()
         self.approved = text(wrap=False)
         title, facts = row(self.name, self.saved), row(self.facts, self.approved)
-        for line in (title, facts):
-            line.setStretch(0, 1)
+        for layout in (title, facts):
+            layout.setStretch(0, 1)
         column(title, facts, self.volume, parent=self)
         for signal in (bench.case_opened, bench.facts_changed, bench.bscans_changed):
             signal.connect(self._refresh)
