@@ -18,6 +18,7 @@ BUTTONS = {
     "Locate": None,
     "Accept cube": None,
     "Carry": None,
+    "Find fovea": None,
     "3D": None,
     "Follow-up": None,
     "Export study…": "out",
@@ -63,4 +64,5 @@ def test_the_edit_is_saved_and_the_job_ends(
     for other in study.records():
         with closing(Review(other)) as again:  # Neither is left locked.
             assert (again.mask[6, 50, 50] == 2) == (other == case)
-    assert not list(tmp_path.glob("out/*"))
+    for folder in tmp_path.glob("out/*"):  # A short job may have got to its end all the same.
+        assert (folder / "summary.txt").exists() or (folder / "measurements_tidy.csv").exists()

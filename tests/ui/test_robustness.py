@@ -4,6 +4,7 @@ import os
 import numpy as np
 import pytest
 import tifffile
+from qtpy.QtCore import Qt
 
 from napari_oct_lesion import InputError
 from napari_oct_lesion.ui import dialogs
@@ -34,9 +35,10 @@ def test_naparis_own_3d_button_hides_the_volumes_and_the_surface_follows_undo(us
 
 
 def test_a_bad_file_leaves_the_case_open(user, opened, tmp_path):
-    (tmp_path / "<b>bad.img").write_bytes(b"x")
-    user.press("Scan…", [tmp_path / "<b>bad.img"])
-    assert "<b>bad.img has 1 bytes" in user.message
+    (tmp_path / "&lt;bad.img").write_bytes(b"x")
+    user.press("Scan…", [tmp_path / "&lt;bad.img"])
+    assert "&lt;bad.img has 1 bytes" in user.message
+    assert user.panel.footer.message.textFormat() == Qt.TextFormat.PlainText
     assert user.review.record.name == "a"
 
 
