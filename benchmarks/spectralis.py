@@ -44,11 +44,11 @@ def folds() -> list[set[str]]:
     return patient_folds(shown, FOLDS)
 
 
-def trained_without(patients: set[str], settings: TrainingSettings, path: Path) -> Model:
+def trained_without(
+    patients: set[str], settings: TrainingSettings, path: Path, relabel=lambda example: example
+) -> Model:
     def make(checkpoint: Path) -> Model:
-        training = [example for example in examples(path.parent) if example.patient not in patients]
-        if settings == MODELS["segmenter"][1]:
-            training = list(map(tightened, training))
+        training = [relabel(e) for e in examples(path.parent) if e.patient not in patients]
         return train(Split(training, []), settings, path.stem, Run(), checkpoint)
 
     return kept(path, settings.role, make)
@@ -80,7 +80,7 @@ if __name__ == "__main__":
     scores = []
     for number, fold in enumerate(folds()):
         path = Path(sys.argv[1], f"fold-{number}.safetensors")
-        scores += judged_on(fold, trained_without(fold, MODELS["segmenter"][1], path))
+        scores += judged_on(fold, trained_without(fold, MODELS["segmenter"][1], path, tightened))
     table("The default segmenter's recipe", scores)
     held_out = split_by_patient(examples(Path(sys.argv[1])), HELD_OUT["mpb-cnn"], 0).held_out
     patients = {example.patient for example in held_out}

@@ -22,7 +22,7 @@ def on_cluster(
         import distributed
     except ImportError as error:
         raise InputError(
-            'A cluster needs dask: pip install "napari-oct-lesion[cluster]".'
+            'A cluster needs dask: run pip install ".[cluster]" in the project.'
         ) from error
     dask: Any = distributed
     try:

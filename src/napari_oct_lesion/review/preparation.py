@@ -92,6 +92,6 @@ class Prepared:
         review = Review(self.case, self.cube)
         current = (model, review.record.spacing) == (self.model, self.spacing)
         results = dict(self.results) if current else {}
-        for index in results.keys() & review.without_outline:
+        for index in results.keys() & review.awaiting_model:
             review.offer(index, results[index])
         return review

@@ -63,6 +63,10 @@ class Review:
         return [index for index, bscan in enumerate(self.bscans) if not bscan.record.has_outline]
 
     @property
+    def awaiting_model(self) -> list[int]:
+        return [index for index, bscan in enumerate(self.bscans) if bscan.record.awaits_model]
+
+    @property
     def frame(self) -> tuple[int, int]:
         """The size at which a model sees the B-scans. An unusual spacing changes it."""
         return frame_shape(self.mask.shape[1:], self.cube.pixel_um)

@@ -53,8 +53,7 @@ class Finding:
         if self._bench.has_case:
             review = self._bench.review
             self._framed = review.case, review.frame
-            waiting = (i for i, bscan in enumerate(review.bscans) if bscan.record.awaits_model)
-            self._segment(list(waiting), lambda: None)
+            self._segment(review.awaiting_model, lambda: None)
 
     def _follow_spacing(self) -> None:
         if self._framed and self._bench.has_case:
